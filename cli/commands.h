@@ -1,0 +1,6 @@
+/* Each command lives in the file of its name. */
+#pragma once
+
+#include "cli/options.h"
+
+extern const cli_command cli_run, cli_check, cli_gen, cli_layout, cli_view;

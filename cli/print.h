@@ -1,0 +1,22 @@
+/* How errors and tables look on a terminal. */
+#pragma once
+
+#include <stdio.h>
+
+#include "engine/base/error.h"
+#include "engine/base/memory.h"
+
+/* To standard error: "path:line:column: error: message", the source line with a caret, detail and hint. */
+void cli_print_error(const bl_error *error);
+
+/* Cells in rows, printed in columns as wide as their widest cell. Start with {.arena, .alignments}. */
+typedef struct {
+    bl_arena *arena;
+    const char *alignments; /* 'l' or 'r' for each column. */
+    const char *indent;     /* NULL for none. */
+    BL_VECTOR(const char *) cells;
+} cli_table;
+
+/* Adds the next cell, in UTF-8; rows fill from left to right. Control characters are shown harmlessly. */
+BL_PRINTF(2) void cli_table_add(cli_table *table, const char *format, ...);
+void cli_table_print(const cli_table *table, FILE *out);

@@ -1,0 +1,18 @@
+/* CRC-64/XZ. Unlike a hash, the checksums of pieces join into the checksum of the whole, so a file has the
+ * same checksum wherever blocks, partitions and restarts cut it. */
+#pragma once
+
+#include "engine/base/compiler.h"
+
+/* Zeroed, it describes no bytes. */
+typedef struct {
+    uint64_t crc, bytes;
+} bl_checksum;
+
+void bl_checksum_add(bl_checksum *checksum, const void *bytes, size_t size_bytes);
+/* As if the bytes behind `next` had been added. */
+void bl_checksum_join(bl_checksum *checksum, bl_checksum next);
+
+BL_INLINE bool bl_checksum_equal(bl_checksum a, bl_checksum b) {
+    return a.crc == b.crc && a.bytes == b.bytes;
+}

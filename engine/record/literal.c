@@ -1,0 +1,82 @@
+#include "engine/record/literal.h"
+
+#include <string.h>
+
+static const struct {
+    const char *words;
+    int character; /* ASCII, or if `is_raw`, the byte itself. */
+    bool is_raw;
+} FIGURATIVES[] = {
+    {"ZERO|ZEROS|ZEROES", '0', false},     {"SPACE|SPACES", ' ', false},
+    {"QUOTE|QUOTES", '"', false},          {"LOW-VALUE|LOW-VALUES", 0x00, true},
+    {"HIGH-VALUE|HIGH-VALUES", 0xFF, true},
+};
+
+static int find_figurative(const bl_token *token) {
+    for (size_t i = 0; i < BL_COUNT(FIGURATIVES); i++)
+        if (bl_token_is(token, FIGURATIVES[i].words)) return (int)i;
+    return -1;
+}
+
+bool bl_literal_is_next(const bl_tokens *tokens) {
+    const bl_token *token = tokens->next;
+    return token->kind == BL_TOKEN_NUMBER || token->kind == BL_TOKEN_TEXT || token->kind == BL_TOKEN_HEX ||
+           bl_token_is(token, "ALL") || find_figurative(token) >= 0;
+}
+
+static bool encode(bl_arena *arena, const char *text, const bl_encoding *encoding, bl_literal *literal,
+                   bl_error *error) {
+    bl_buffer bytes = {0};
+    /* COBOL has no empty text: '' is a space. */
+    bool ok = bl_encoding_encode(encoding, *text ? text : " ", BL_MAX(strlen(text), 1), &bytes, error);
+    literal->bytes = bl_arena_copy(arena, bytes.bytes, bytes.size);
+    literal->size = (uint32_t)bytes.size;
+    bl_buffer_free(&bytes);
+    if (!ok) bl_error_locate(error, literal->position);
+    return ok;
+}
+
+bool bl_literal_parse(bl_arena *arena, bl_tokens *tokens, const bl_encoding *encoding, bl_literal *literal) {
+    *literal = (bl_literal){.position = tokens->next->position};
+    literal->repeats = bl_tokens_accept(tokens, "ALL");
+    if (!bl_literal_is_next(tokens) || bl_token_is(tokens->next, "ALL"))
+        return bl_tokens_unexpected(tokens, "a literal");
+    const bl_token *token = bl_tokens_take(tokens);
+    int figurative = find_figurative(token);
+    if (figurative >= 0) {
+        int character = FIGURATIVES[figurative].character;
+        uint8_t byte = FIGURATIVES[figurative].is_raw ? (uint8_t)character : encoding->from_ascii[character];
+        literal->is_number = character == '0';
+        literal->bytes = bl_arena_copy(arena, &byte, 1);
+        literal->size = 1;
+        literal->repeats = true;
+        return true;
+    }
+    if (token->kind == BL_TOKEN_HEX) {
+        literal->bytes = (const uint8_t *)token->text;
+        literal->size = (uint32_t)token->size;
+        return true;
+    }
+    literal->is_number = token->kind == BL_TOKEN_NUMBER && !literal->repeats;
+    literal->number = token->number;
+    return encode(arena, token->text, encoding, literal, tokens->error);
+}
+
+bool bl_literal_from_text(bl_arena *arena, const char *text, const bl_encoding *encoding, bl_literal *literal,
+                          bl_error *error) {
+    literal->is_number = bl_decimal_parse(text, &literal->number);
+    literal->repeats = false;
+    return encode(arena, text, encoding, literal, error);
+}
+
+void bl_literal_fill(const bl_literal *literal, const bl_encoding *encoding, bool justified, uint8_t *bytes,
+                     size_t size) {
+    if (literal->repeats) {
+        for (size_t i = 0; i < size; i++)
+            bytes[i] = literal->bytes[i % literal->size];
+        return;
+    }
+    size_t kept = BL_MIN(size, literal->size);
+    memset(bytes, encoding->from_ascii[' '], size);
+    memcpy(bytes + (justified ? size - kept : 0), literal->bytes + (justified ? literal->size - kept : 0), kept);
+}
