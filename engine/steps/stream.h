@@ -1,0 +1,29 @@
+/* A file that a step reads or writes, and the meter on it. The meter sees only bytes, never what the rules
+ * did, so that a wrong rule or a fault in the engine shows as an imbalance. */
+#pragma once
+
+#include "engine/io/file.h"
+#include "engine/steps/tally.h"
+
+typedef struct {
+    const bl_field *field;
+    size_t amount;  /* Its place among a tally's amounts, at the field's scale. */
+    size_t invalid; /* The place among its counts of the invalid values, which add nothing. */
+} bl_sum;
+
+typedef struct {
+    const bl_file *file; /* Without a layout if it holds text, as the reasons for rejects are. */
+    size_t index;        /* Its place among the step's streams, and so in a tally. */
+    const bl_key *key;   /* Of an input. */
+    bool is_unique;
+    bool may_hold_invalid; /* Its records may be rejected ones, so an invalid summed number is no failure. */
+    BL_VECTOR(bl_sum) sums;
+    /* Of an output. */
+    const char *heading;   /* Text that starts the file, or NULL. */
+    bool grows_with_input; /* About as large as the step's first input. */
+} bl_stream;
+
+/* Adds records to the tally. Returns the sum that met an invalid number where none may be, with the index of
+ * the first such record in `culprit`; otherwise NULL. */
+const bl_sum *bl_stream_meter(const bl_stream *stream, const bl_kernels *kernels, const uint8_t *bytes,
+                              size_t size_bytes, bl_tally *tally, size_t *culprit);

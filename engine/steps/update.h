@@ -1,0 +1,24 @@
+/* The balanced line: for each key, the master meets its transactions in order, and what is left is written. */
+#pragma once
+
+#include "engine/steps/step.h"
+
+typedef BL_VECTOR(const bl_file *) bl_files;
+
+/* An update as the job states it. No file appears twice. A source without text was not given. */
+typedef struct {
+    const char *name;
+    bl_position position;
+    const bl_file *master, *output;
+    bl_files transactions;
+    const bl_file *rejects; /* Or NULL. The reasons go to its path with ".csv" added. */
+    bl_files outputs, lookups;
+    bl_source working;
+    bl_source rules[BL_RULE_BLOCKS];
+    BL_VECTOR(bl_source) totals; /* Each is one name. */
+    BL_VECTOR(bl_source) checks;
+    bl_parameters parameters;
+} bl_update_spec;
+
+/* Checks that the files fit together and compiles the rules. Reads no data. */
+const bl_step *bl_update_plan(bl_arena *arena, const bl_update_spec *spec, bl_error *error);
