@@ -67,12 +67,16 @@ void bl_decimal_format(bl_buffer *text, bl_decimal number) {
 
 _Static_assert(GMP_NUMB_BITS == 64, "a bl_int128 is two limbs");
 
+void bl_big_add(mpz_t big, bl_int128 value) {
+    const bl_uint128 magnitude = value < 0 ? -(bl_uint128)value : (bl_uint128)value;
+    const mp_limb_t limbs[] = {(mp_limb_t)magnitude, (mp_limb_t)(magnitude >> 64)};
+    mpz_t addend;
+    mpz_add(big, big, mpz_roinit_n(addend, limbs, value < 0 ? -2 : 2));
+}
+
 void bl_big_set(mpz_t big, bl_int128 value) {
-    bl_uint128 magnitude = value < 0 ? -(bl_uint128)value : (bl_uint128)value;
-    mp_limb_t *limbs = mpz_limbs_write(big, 2);
-    limbs[0] = (mp_limb_t)magnitude;
-    limbs[1] = (mp_limb_t)(magnitude >> 64);
-    mpz_limbs_finish(big, value < 0 ? -2 : 2);
+    mpz_set_ui(big, 0);
+    bl_big_add(big, value);
 }
 
 bool bl_big_get(const mpz_t big, bl_int128 *value) {

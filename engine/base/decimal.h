@@ -29,6 +29,7 @@ void bl_decimal_format(bl_buffer *text, bl_decimal number);
 void bl_big_format(bl_buffer *text, const mpz_t units, int scale);
 
 void bl_big_set(mpz_t big, bl_int128 value);
+void bl_big_add(mpz_t big, bl_int128 value);
 /* False if `big` is past the range of a bl_int128. */
 bool bl_big_get(const mpz_t big, bl_int128 *value);
 

@@ -38,7 +38,7 @@ void bl_arena_free(bl_arena *arena);
         (vector).items[(vector).count++] = pushed;                                                           \
     } while (0)
 #define BL_EACH(item, vector)                                                                                \
-    for (__typeof__((vector).items) item = (vector).items; /* NOLINT(bugprone-macro-parentheses) */          \
+    for (__typeof__(*(vector).items) *item = (vector).items; /* NOLINT(bugprone-macro-parentheses) */        \
          (item) && (item) < (vector).items + (vector).count; (item)++)
 
 __attribute__((returns_nonnull)) void *bl_arena_grow(bl_arena *arena, void *items, size_t item_bytes,

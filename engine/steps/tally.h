@@ -6,6 +6,7 @@
 #include "engine/base/decimal.h"
 
 enum { BL_CODE_BYTES_MAX = 32, BL_REASON_BYTES_MAX = 200, BL_CODES_MAX = 1000 };
+#define BL_OTHER_CODES "(other)"
 
 typedef struct {
     char code[BL_CODE_BYTES_MAX + 1];     /* UTF-8 */
@@ -32,7 +33,7 @@ void bl_tally_free(bl_tally *tally);
 void bl_tally_clear(bl_tally *tally);
 /* Adds the work that came right after. */
 void bl_tally_join(bl_tally *tally, const bl_tally *next);
-/* Codes past the first BL_CODES_MAX are counted together, as "(other)". */
+/* Codes past the first BL_CODES_MAX are counted together, as BL_OTHER_CODES. */
 void bl_tally_count_code(bl_tally *tally, const char *code, const char *reason, bool is_warning,
                          uint64_t count);
 /* The rejects, or the warnings, of all codes. */

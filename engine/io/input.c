@@ -1,0 +1,83 @@
+#include "engine/io/input.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <unistd.h>
+
+#include "engine/record/show.h"
+
+bool bl_input_open(bl_input *input, const bl_file *file, bl_error *error) {
+    /* Without O_NONBLOCK, opening a pipe would wait for its writer. */
+    *input = (bl_input){.file = file, .fd = open(file->path, O_RDONLY | O_CLOEXEC | O_NONBLOCK)};
+    if (input->fd < 0 || fstat(input->fd, &input->status) != 0 || fcntl(input->fd, F_SETFL, 0) != 0)
+        return bl_fail_system(error, BL_RC_CANNOT_START, errno, "open input", file->path);
+    if (S_ISDIR(input->status.st_mode))
+        return bl_fail_system(error, BL_RC_CANNOT_START, EISDIR, "open input", file->path);
+    const bool is_null_device = S_ISCHR(input->status.st_mode) && read(input->fd, &(char){0}, 1) == 0;
+    if (!S_ISREG(input->status.st_mode) && !is_null_device) {
+        bl_fail(error, BL_RC_CANNOT_START, "input \"%s\" is not a regular file", file->path);
+        return bl_fail_hint(error, "Inputs are read at many places at once: copy it to a file first.");
+    }
+    return file->format->survey(input, error);
+}
+
+void bl_input_close(bl_input *input) {
+    if (input->file && input->fd >= 0) close(input->fd);
+    input->fd = -1;
+}
+
+bool bl_input_read(const bl_input *input, bl_io *io, uint64_t first, size_t count, uint8_t *records,
+                   bl_error *error) {
+    bl_assert(first + count <= input->records);
+    return input->file->format->read(input, io, first, count, records, error);
+}
+
+static bool fail_changed(const bl_input *input, bl_error *error) {
+    bl_fail(error, BL_RC_FAILED, "input \"%s\" changed while it was being read", input->file->path);
+    return bl_fail_hint(error, "Wait until whatever writes it has finished, then run the same command again.");
+}
+
+bool bl_input_read_bytes(const bl_input *input, bl_io *io, uint64_t offset, size_t size_bytes, uint8_t *bytes,
+                         bl_error *error) {
+    bl_transfer transfer = {.fd = input->fd, .size = size_bytes, .offset = offset};
+    transfer.bytes = bytes;
+    if (bl_io_move(io, &transfer)) return true;
+    if (transfer.error_number == 0) return fail_changed(input, error);
+    return bl_fail_system(error, BL_RC_FAILED, transfer.error_number, "read", input->file->path);
+}
+
+bool bl_input_verify_unchanged(const bl_input *input, bl_error *error) {
+    struct stat now;
+    if (!S_ISREG(input->status.st_mode)) return true;
+    if (fstat(input->fd, &now) != 0)
+        return bl_fail_system(error, BL_RC_FAILED, errno, "examine", input->file->path);
+    return (now.st_size == input->status.st_size && now.st_mtim.tv_sec == input->status.st_mtim.tv_sec &&
+            now.st_mtim.tv_nsec == input->status.st_mtim.tv_nsec) ||
+           fail_changed(input, error);
+}
+
+void bl_input_blame(const bl_input *input, uint64_t record, const bl_key *key, const uint8_t *bytes,
+                    bl_error *error) {
+    bl_buffer text = {0};
+    if (key) {
+        bl_buffer_append_text(&text, ", key ");
+        bl_key_show(&text, key, key->parts.count, bytes);
+    }
+    bl_error_detail(error, "Record %s of \"%s\"%s.", BL_GROUPED(record + 1), input->file->path,
+                    bl_buffer_text(&text));
+    bl_buffer_free(&text);
+}
+
+void bl_input_report_invalid(const bl_file *file, const bl_field *field, size_t offset, const uint8_t *record,
+                             bl_error *error) {
+    bl_buffer text = {0};
+    bl_show_hex(&text, record + offset, field->size);
+    bl_buffer_append_text(&text, ": ");
+    bl_show_number_fault(&text, file->layout->convention.encoding, &field->number, record + offset);
+    bl_error_set(error, BL_RC_FAILED, "invalid %s in field \"%s\" of file \"%s\"",
+                 bl_number_usage_name(&field->number), bl_field_name(field), file->name);
+    bl_error_detail(error, "Bytes %zu to %zu hold %s.", offset + 1, offset + field->size, bl_buffer_text(&text));
+    bl_error_hint(error, "Mend the record and run the same command again. If many are like it, check the layout "
+                         "and the encoding, and that the file was transferred in binary mode.");
+    bl_buffer_free(&text);
+}

@@ -1,0 +1,250 @@
+#include "engine/steps/feed.h"
+
+#include <string.h>
+
+typedef struct {
+    const bl_stream *stream;
+    const bl_input *input;
+    bl_window window;
+    size_t capacity;
+    int8_t *order;  /* Of each record against the one before. */
+    uint64_t first; /* The place in the file of the window's first record. */
+    size_t taken;   /* By the merge. */
+} source;
+
+typedef struct {
+    uint64_t record;
+    size_t input;
+} origin;
+
+struct bl_feed {
+    const bl_kernels *kernels;
+    bl_io *io;
+    bl_block *block;
+    source *sources;
+    size_t source_count;
+    /* With several sources. */
+    bl_window merged;
+    size_t capacity;
+    origin *origins;
+    int8_t *order;
+    source **heap; /* Those with records left, the next in order first. */
+    size_t heap_count;
+    bool is_started;
+};
+
+static bl_window make_window(bl_arena *arena, const bl_stream *stream, size_t capacity, size_t spare_records) {
+    /* An odd count of cache lines between columns keeps them out of each other's cache sets. */
+    const size_t pitch = (capacity + 16) / 16 * 16 + 8;
+    return (bl_window){.records = bl_arena_alloc(arena, (capacity + spare_records) * stream->file->length),
+                       .stride = stream->file->length,
+                       .words = BL_NEW_ARRAY(arena, uint64_t, pitch * stream->key->words.count + 8) + 8,
+                       .pitch = pitch,
+                       .starts_key = bl_arena_alloc(arena, capacity + 1)};
+}
+
+size_t bl_feed_capacity(const bl_step_context *context, size_t first_input, size_t input_count) {
+    size_t capacity = 0;
+    for (size_t i = 0; i < input_count; i++)
+        capacity += context->quotas[first_input + i];
+    return capacity;
+}
+
+bl_feed *bl_feed_open(bl_arena *arena, const bl_step *step, const bl_step_context *context, bl_io *io,
+                      size_t first_input, size_t input_count, size_t spare_records) {
+    bl_feed *feed = BL_NEW(arena, bl_feed);
+    *feed = (bl_feed){context->kernels, io, .sources = BL_NEW_ARRAY(arena, source, input_count),
+                      .source_count = input_count};
+    for (size_t i = 0; i < input_count; i++) {
+        const bl_stream *stream = &step->streams.items[first_input + i];
+        const size_t capacity = context->quotas[first_input + i];
+        feed->sources[i] = (source){stream, &context->inputs[first_input + i],
+                                    make_window(arena, stream, capacity, spare_records), capacity,
+                                    bl_arena_alloc(arena, capacity)};
+    }
+    if (input_count > 1) {
+        feed->capacity = bl_feed_capacity(context, first_input, input_count);
+        feed->merged = make_window(arena, feed->sources->stream, feed->capacity, spare_records);
+        feed->origins = BL_NEW_ARRAY(arena, origin, feed->capacity);
+        feed->order = bl_arena_alloc(arena, feed->capacity);
+        feed->heap = BL_NEW_ARRAY(arena, source *, input_count);
+    }
+    return feed;
+}
+
+const bl_window *bl_feed_window(const bl_feed *feed) {
+    return feed->source_count == 1 ? &feed->sources->window : &feed->merged;
+}
+
+void bl_feed_start(bl_feed *feed, bl_block *block) {
+    feed->block = block;
+    feed->is_started = false;
+    feed->merged.count = 0;
+    for (source *s = feed->sources; s < feed->sources + feed->source_count; s++) {
+        s->first = block->from.records[s->stream->index];
+        s->window.count = s->taken = 0;
+    }
+}
+
+static uint64_t unread(const bl_feed *feed, const source *s) {
+    return feed->block->to.records[s->stream->index] - s->first - s->window.count;
+}
+
+/* Keeps the last key as the one before the next window. False if there is none. */
+static bool carry_key(bl_window *window, const bl_key *key) {
+    for (size_t w = 0; window->count > 0 && w < key->words.count; w++)
+        (window->words + w * window->pitch)[-1] = window->words[w * window->pitch + window->count - 1];
+    return window->count > 0;
+}
+
+/* Fills `starts_key`, and `order` from the first `word_count` words. */
+static void compare_neighbours(const bl_feed *feed, bl_window *window, const bl_key *key, size_t word_count,
+                               bool has_previous, int8_t *order) {
+    const size_t count = window->count;
+    uint8_t *starts_key = window->starts_key;
+    memset(order, 0, count);
+    order[0] = (int8_t)!has_previous;
+    for (size_t w = 0; w < word_count; w++) {
+        feed->kernels->order_neighbours(window->words + w * window->pitch, count, order);
+        if (w + 1 == key->match_words) memcpy(starts_key, order, count);
+    }
+}
+
+static bool fail_order(const source *s, size_t row, bl_error *error) {
+    const bl_file *file = s->input->file;
+    const bl_key *key = s->stream->key;
+    const bool is_duplicate = s->order[row] == 0;
+    bl_buffer pair = {0}, keys[2] = {0};
+    const bool is_read = bl_input_read(s->input, NULL, s->first + row - 1, 2,
+                                       bl_buffer_extend(&pair, 2 * (size_t)file->length), error);
+    for (size_t i = 0; is_read && i < 2; i++)
+        bl_key_show(&keys[i], key, key->parts.count, pair.bytes + i * file->length);
+    if (is_read) {
+        bl_error_set(error, BL_RC_FAILED, is_duplicate ? "duplicate key in file \"%s\"" : "file \"%s\" is out of key order",
+                     file->name);
+        bl_error_detail(error, "Record %s of \"%s\" has the key %s, after %s in record %s.",
+                        BL_GROUPED(s->first + row + 1), file->path, bl_buffer_text(&keys[1]),
+                        bl_buffer_text(&keys[0]), BL_GROUPED(s->first + row));
+        if (is_duplicate)
+            bl_error_hint(error, "Remove or merge one of the two records, or add the field that tells them apart "
+                                 "to the key.");
+        else
+            bl_error_hint(error, "Sort the file by its key, which starts with %s. If it should be sorted, check "
+                                 "its key, length and encoding in the job.",
+                          bl_field_name(key->parts.items[0].field));
+    }
+    bl_buffer_free(&pair);
+    bl_buffer_free(&keys[0]);
+    bl_buffer_free(&keys[1]);
+    return false;
+}
+
+static bool fail_invalid(const source *s, size_t row, const bl_field *field, bl_error *error) {
+    const uint8_t *record = s->window.records + row * s->window.stride;
+    bl_input_report_invalid(s->input->file, field, field->offset, record, error);
+    bl_input_blame(s->input, s->first + row, s->stream->key, record, error);
+    return false;
+}
+
+static size_t find_byte(const int8_t *bytes, int value, size_t count) {
+    const int8_t *found = memchr(bytes, value, count);
+    return found ? (size_t)(found - bytes) : count;
+}
+
+/* The order across a cut needs no look back: the reconciler proves that the blocks' keys tile. */
+static bool refill(const bl_feed *feed, source *s, bl_error *error) {
+    bl_window *window = &s->window;
+    const bl_key *key = s->stream->key;
+    const size_t count = BL_MIN(unread(feed, s), s->capacity);
+    const bool has_previous = carry_key(window, key);
+    s->first += window->count;
+    s->taken = 0;
+    window->count = count;
+    if (count == 0) return true;
+    BL_TRY(bl_input_read(s->input, feed->io, s->first, count, window->records, error));
+
+    size_t bad_sum = count;
+    const bl_sum *sum = bl_stream_meter(s->stream, feed->kernels, window->records, count * window->stride,
+                                        &feed->block->tally, &bad_sum);
+    const size_t bad_key =
+        bl_key_load(key, feed->kernels, window->records, window->stride, count, window->words, window->pitch);
+    compare_neighbours(feed, window, key, key->words.count, has_previous, s->order);
+    size_t bad_order = find_byte(s->order, -1, count);
+    if (s->stream->is_unique) bad_order = find_byte(s->order, 0, bad_order);
+
+    if (bad_key < count && bad_key <= BL_MIN(bad_order, bad_sum))
+        return fail_invalid(s, bad_key,
+                            bl_key_read(key, window->records + bad_key * window->stride, &(bl_key_value){0}), error);
+    if (bad_order < count && bad_order <= bad_sum) return fail_order(s, bad_order, error);
+    if (sum) return fail_invalid(s, bad_sum, sum->field, error);
+    bl_key_span_include(&feed->block->keys, window->words, window->pitch, key->match_words);
+    bl_key_span_include(&feed->block->keys, window->words + count - 1, window->pitch, key->match_words);
+    return true;
+}
+
+static bool goes_before(const source *a, const source *b, size_t word_count) {
+    const int order = bl_key_compare(a->window.words + a->taken, a->window.pitch, b->window.words + b->taken,
+                                     b->window.pitch, word_count);
+    return order < 0 || (order == 0 && a < b);
+}
+
+static void sift_down(bl_feed *feed, size_t place, size_t word_count) {
+    source **heap = feed->heap, *moved = heap[place];
+    for (size_t child = 2 * place + 1; child < feed->heap_count; place = child, child = 2 * place + 1) {
+        child += child + 1 < feed->heap_count && goes_before(heap[child + 1], heap[child], word_count);
+        if (goes_before(moved, heap[child], word_count)) break;
+        heap[place] = heap[child];
+    }
+    heap[place] = moved;
+}
+
+static bool start_merge(bl_feed *feed, size_t word_count, bl_error *error) {
+    feed->heap_count = 0;
+    for (source *s = feed->sources; s < feed->sources + feed->source_count; s++) {
+        BL_TRY(refill(feed, s, error));
+        if (s->window.count > 0) feed->heap[feed->heap_count++] = s;
+    }
+    for (size_t place = feed->heap_count / 2; place-- > 0;)
+        sift_down(feed, place, word_count);
+    feed->is_started = true;
+    return true;
+}
+
+/* The k-way merge. */
+static bool merge(bl_feed *feed, bl_error *error) {
+    const bl_key *key = feed->sources->stream->key;
+    const size_t word_count = key->words.count;
+    bl_window *merged = &feed->merged;
+    const bool has_previous = carry_key(merged, key);
+    if (!feed->is_started) BL_TRY(start_merge(feed, word_count, error));
+    for (merged->count = 0; merged->count < feed->capacity && feed->heap_count > 0; merged->count++) {
+        source *s = feed->heap[0];
+        const size_t from = s->taken++, to = merged->count;
+        memcpy(merged->records + to * merged->stride, s->window.records + from * merged->stride, merged->stride);
+        for (size_t w = 0; w < word_count; w++)
+            merged->words[w * merged->pitch + to] = s->window.words[w * s->window.pitch + from];
+        feed->origins[to] = (origin){s->first + from, s->stream->index};
+        if (s->taken == s->window.count) BL_TRY(refill(feed, s, error));
+        if (s->window.count == 0) feed->heap[0] = feed->heap[--feed->heap_count];
+        sift_down(feed, 0, word_count);
+    }
+    compare_neighbours(feed, merged, key, key->match_words, has_previous, feed->order);
+    return true;
+}
+
+bool bl_feed_next(bl_feed *feed, bl_error *error) {
+    if (feed->source_count == 0) return true;
+    return feed->source_count == 1 ? refill(feed, feed->sources, error) : merge(feed, error);
+}
+
+bool bl_feed_has_more(const bl_feed *feed) {
+    return feed->source_count == 1 ? unread(feed, feed->sources) > 0 : feed->heap_count > 0;
+}
+
+size_t bl_feed_origin(const bl_feed *feed, size_t row, uint64_t *record) {
+    const origin found = feed->source_count == 1
+                             ? (origin){feed->sources->first + row, feed->sources->stream->index}
+                             : feed->origins[row];
+    *record = found.record;
+    return found.input;
+}

@@ -1,0 +1,31 @@
+/* Hands out a block's records of one sorted input, or of several merged by key, a window at a time. On the
+ * way it meters them and verifies their order. */
+#pragma once
+
+#include "engine/steps/step.h"
+
+/* Records side by side, with their keys as columns. */
+typedef struct {
+    uint8_t *records;
+    size_t stride, count;
+    uint64_t *words; /* Word w of record i is words[w * pitch + i]. At i = -1 is the record before. */
+    size_t pitch;
+    uint8_t *starts_key; /* 1 where the match key differs from the one before, or the block starts; else 0. */
+} bl_window;
+
+typedef struct bl_feed bl_feed;
+
+/* Reads the step's inputs from `first_input` on, which have records of one length and keys of one shape. Among
+ * equal keys, the earlier input goes first. The records have room for `spare_records` more after a full window. */
+bl_feed *bl_feed_open(bl_arena *arena, const bl_step *step, const bl_step_context *context, bl_io *io,
+                      size_t first_input, size_t input_count, size_t spare_records);
+/* The most records in a window. */
+size_t bl_feed_capacity(const bl_step_context *context, size_t first_input, size_t input_count);
+const bl_window *bl_feed_window(const bl_feed *feed);
+
+void bl_feed_start(bl_feed *feed, bl_block *block);
+/* Fills the window with the next records, as many as fit. */
+bool bl_feed_next(bl_feed *feed, bl_error *error);
+bool bl_feed_has_more(const bl_feed *feed);
+/* Which of the step's inputs the window's record came from, and its place there. */
+size_t bl_feed_origin(const bl_feed *feed, size_t row, uint64_t *record);
