@@ -1,0 +1,260 @@
+/* The "files" section. */
+#include <string.h>
+#include <strings.h>
+
+#include "engine/base/suggest.h"
+#include "engine/record/copybook.h"
+#include "job/load/loader.h"
+
+/* "like" copies the settings before PATH. */
+enum { LAYOUT, KEY, FORMAT, ENCODING, DIALECT, OVERPUNCH, LENGTH, UNIQUE, PATH, TEMPORARY, LIKE, SETTINGS };
+
+static const char *const setting_names[SETTINGS + 1] = {"layout",  "key",       "format", "encoding",
+                                                        "dialect", "overpunch", "length", "unique",
+                                                        "path",    "temporary", "like"};
+static const char *const unsupported_names[] = {"header", "trailer", NULL};
+
+typedef struct declaration declaration;
+struct declaration {
+    const bl_yaml *name, *map;
+    const declaration *like;
+    const bl_yaml *settings[SETTINGS]; /* Its own and those it copies; NULL for a default. */
+};
+
+static const char *quoted(bl_loader *loader, int setting) {
+    return bl_arena_printf(loader->arena, "\"%s\"", setting_names[setting]);
+}
+
+/* Leaves `text` alone if the setting is not given. */
+static bool read_text(bl_loader *loader, const declaration *d, int setting, const char **text) {
+    return !d->settings[setting] || bl_load_text(loader, d->settings[setting], quoted(loader, setting), text);
+}
+
+static bool read_flag(bl_loader *loader, const declaration *d, int setting, bool *flag) {
+    static const char *const words[] = {"false", "true", "no", "yes"};
+    const char *text = words[0];
+    size_t index = 0;
+    BL_TRY(read_text(loader, d, setting, &text));
+    if (!bl_choose("value", text, words, BL_COUNT(words), &index, loader->error))
+        return bl_fail_at(loader->error, d->settings[setting]->position,
+                          "%s must be true or false, not \"%s\"", quoted(loader, setting), text);
+    *flag = index % 2;
+    return true;
+}
+
+static bool read_path(bl_loader *loader, const declaration *d, bl_file *file) {
+    const bl_yaml *path = d->settings[PATH];
+    BL_TRY(read_flag(loader, d, TEMPORARY, &file->is_temporary));
+    if (path && file->is_temporary) {
+        bl_fail_at(loader->error, path->position, "temporary file \"%s\" cannot have a path", file->name);
+        return bl_fail_hint(loader->error, "Remove \"path\", or remove \"temporary\" to keep the file.");
+    }
+    if (path) return bl_load_path(loader, path, "\"path\"", &file->path);
+    if (file->is_temporary) return true;
+    bl_fail_at(loader->error, file->position, "file \"%s\" needs \"path\"", file->name);
+    return bl_fail_hint(loader->error, "Give it a path of its own, or \"temporary: true\".");
+}
+
+static bool read_format(bl_loader *loader, const declaration *d, bl_file *file) {
+    const char *name = NULL;
+    BL_TRY(read_text(loader, d, FORMAT, &name));
+    file->format = bl_format_choose(name, loader->error);
+    return file->format || bl_load_blame(loader, d->settings[FORMAT]->position);
+}
+
+/* Adds one setting at a time, to know which is at fault. */
+static bool read_convention(bl_loader *loader, const declaration *d, bl_convention *convention) {
+    const char *names[SETTINGS] = {0};
+    for (int setting = ENCODING; setting <= OVERPUNCH; setting++) {
+        if (setting > ENCODING && !d->settings[setting]) continue;
+        BL_TRY(read_text(loader, d, setting, &names[setting]));
+        if (!bl_convention_choose(loader->arena, names[ENCODING], names[DIALECT], names[OVERPUNCH],
+                                  convention, loader->error))
+            return bl_load_blame(loader, (d->settings[setting] ? d->settings[setting] : d->name)->position);
+    }
+    return true;
+}
+
+static bool same_convention(const bl_convention *a, const bl_convention *b) {
+    return bl_encoding_same(a->encoding, b->encoding) && a->dialect == b->dialect && a->zones == b->zones;
+}
+
+static bool read_layout(bl_loader *loader, const declaration *d, bl_file *file) {
+    if (!d->settings[LAYOUT]) {
+        bl_fail_at(loader->error, file->position, "file \"%s\" needs \"layout\"", file->name);
+        return bl_fail_hint(loader->error, "Name its copybook, or copy another file's with \"like\".");
+    }
+    const char *path = NULL;
+    bl_convention convention;
+    BL_TRY(bl_load_path(loader, d->settings[LAYOUT], "\"layout\"", &path));
+    BL_TRY(read_convention(loader, d, &convention));
+    BL_EACH (other, loader->files) {
+        file->layout = (*other)->layout;
+        if (strcmp(file->layout->path, path) == 0 && same_convention(&file->layout->convention, &convention))
+            return true;
+    }
+    file->layout = bl_copybook_read(loader->arena, path, &convention, loader->error);
+    return file->layout || bl_load_blame(loader, d->settings[LAYOUT]->position);
+}
+
+static bool read_length(bl_loader *loader, const declaration *d, bl_file *file) {
+    const char *text = NULL;
+    file->length = file->layout->root->size;
+    BL_TRY(read_text(loader, d, LENGTH, &text));
+    if (!text) return true;
+    const bl_position position = d->settings[LENGTH]->position;
+    bl_decimal length;
+    if (!bl_decimal_parse(text, &length) || length.scale != 0 || length.units < 1 ||
+        length.units > BL_RECORD_BYTES_MAX)
+        return bl_fail_at(loader->error, position,
+                          "\"length\" must be a whole number from 1 to %d, not \"%s\"", BL_RECORD_BYTES_MAX,
+                          text);
+    if (length.units < file->length) {
+        bl_fail_at(loader->error, position, "length %s is less than the %u bytes of layout \"%s\"", text,
+                   file->length, file->layout->path);
+        return bl_fail_hint(loader->error, "Compare the record with: bline layout %s", file->layout->path);
+    }
+    file->length = (uint32_t)length.units;
+    return true;
+}
+
+/* Keys */
+
+static bool choose_order(const char *word, bool *descending, bl_error *error) {
+    static const char *const words[] = {"ascending", "descending", "asc", "desc"};
+    size_t index = 0;
+    BL_TRY(bl_choose("order", word, words, BL_COUNT(words), &index, error));
+    *descending = index % 2;
+    return true;
+}
+
+/* Cuts "FIELD:desc" or "FIELD desc" after the field, and returns the order or NULL. A name and its qualifiers
+ * make an odd number of words, which tells an order from a field called DESC. */
+static const char *cut_order(char *text) {
+    char *colon = strchr(text, ':'), *last = text;
+    if (colon) {
+        *colon++ = '\0';
+        return colon + strspn(colon, " ");
+    }
+    size_t words = 0;
+    for (char *at = text + strspn(text, " "); *at; at += strspn(at, " "), words++) {
+        last = at;
+        at += strcspn(at, " ");
+    }
+    if (words == 0 || words % 2 == 1) return NULL;
+    last[-1] = '\0';
+    return last;
+}
+
+static bool read_key_part(bl_loader *loader, const bl_yaml *node, bl_file *file) {
+    static const char *const keys[] = {"field", "order", NULL};
+    const bl_yaml *field_node = node, *order_node = NULL;
+    const char *text = NULL, *order = NULL;
+    if (node->kind == BL_YAML_MAP) {
+        if (!bl_yaml_expect_keys(node, "a key field", keys, NULL, loader->error))
+            return bl_fail_hint(loader->error, "For short, write FIELD desc.");
+        BL_TRY(field_node = bl_yaml_require(node, "field", "a key field", loader->error));
+        order_node = bl_yaml_get(node, "order");
+    }
+    BL_TRY(bl_load_text(loader, field_node, "a key field", &text));
+    if (strchr(text, ',')) {
+        bl_fail_at(loader->error, field_node->position, "a key of several fields must be a list");
+        return bl_fail_hint(loader->error, "Write [%s].", text);
+    }
+    char *name = bl_arena_text(loader->arena, text);
+    if (order_node)
+        BL_TRY(bl_load_text(loader, order_node, "\"order\"", &order));
+    else
+        order = cut_order(name);
+
+    bl_key_part part = {bl_layout_find(file->layout, name, loader->error)};
+    if (!part.field) return bl_load_blame(loader, field_node->position);
+    if (order && !choose_order(order, &part.descending, loader->error))
+        return bl_load_blame(loader, (order_node ? order_node : field_node)->position);
+    const bl_field *tables[BL_DIMENSIONS_MAX];
+    if (bl_field_tables(part.field, tables) > 0) {
+        bl_fail_at(loader->error, field_node->position, "key field \"%s\" is in a table", name);
+        return bl_fail_hint(loader->error, "Use a field without OCCURS, or a group around the whole table.");
+    }
+    BL_EACH (other, file->key)
+        if (other->field == part.field)
+            return bl_fail_at(loader->error, field_node->position, "field \"%s\" is in this key twice", name);
+    BL_PUSH(loader->arena, file->key, part);
+    return true;
+}
+
+static bool read_key(bl_loader *loader, const declaration *d, bl_file *file) {
+    const bl_yaml_entries parts = bl_yaml_items(loader->arena, d->settings[KEY]);
+    BL_EACH (part, parts)
+        BL_TRY(read_key_part(loader, part->value, file));
+    return true;
+}
+
+/* Declarations */
+
+static bool find_model(bl_loader *loader, declaration *d, const declaration *all, size_t count) {
+    const bl_yaml *like = bl_yaml_get(d->map, "like");
+    const char *name = NULL;
+    if (!like) return true;
+    BL_TRY(bl_load_text(loader, like, "\"like\"", &name));
+    bl_suggestion suggestion = {.wanted = name};
+    for (d->like = all; d->like < all + count; d->like++)
+        if (strcasecmp(d->like->name->text, name) == 0) return true;
+    for (const declaration *other = all; other < all + count; other++)
+        if (other != d) bl_suggest_offer(&suggestion, other->name->text);
+    bl_fail_at(loader->error, like->position, "unknown file \"%s\"", name);
+    return bl_suggest_hint(&suggestion, loader->error);
+}
+
+/* The nearest declaration that mentions a setting decides it; without a value, it restores the default. */
+static bool gather_settings(bl_loader *loader, declaration *d, size_t file_count) {
+    bool is_decided[SETTINGS] = {0};
+    size_t links = 0;
+    for (const declaration *from = d; from; from = from->like) {
+        if (links++ == file_count) {
+            bl_fail_at(loader->error, bl_yaml_get(from->map, "like")->position,
+                       "\"like\" leads from file \"%s\" back to itself", from->name->text);
+            return bl_fail_hint(loader->error, "Give one of these files its own layout, without \"like\".");
+        }
+        for (int setting = 0; setting < (from == d ? SETTINGS : PATH); setting++) {
+            if (is_decided[setting] || !bl_yaml_find(from->map, setting_names[setting])) continue;
+            is_decided[setting] = true;
+            d->settings[setting] = bl_yaml_get(from->map, setting_names[setting]);
+        }
+    }
+    return true;
+}
+
+static bool read_file(bl_loader *loader, const declaration *d) {
+    bl_file *file = BL_NEW(loader->arena, bl_file);
+    *file = (bl_file){.name = d->name->text, .position = d->name->position};
+    BL_TRY(read_path(loader, d, file));
+    if (!read_format(loader, d, file) || !read_layout(loader, d, file) || !read_length(loader, d, file) ||
+        !read_key(loader, d, file) || !read_flag(loader, d, UNIQUE, &file->is_unique)) {
+        if (d->like)
+            bl_error_detail(loader->error, "This is for file \"%s\", which is like \"%s\".", file->name,
+                            d->like->name->text);
+        return false;
+    }
+    BL_PUSH(loader->arena, loader->files, file);
+    BL_PUSH(loader->arena, loader->job->files, file);
+    return true;
+}
+
+bool bl_load_files(bl_loader *loader, const bl_yaml *section) {
+    BL_TRY(bl_yaml_expect(section, BL_YAML_MAP, "\"files\"", loader->error));
+    const size_t count = section->entries.count;
+    declaration *all = BL_NEW_ARRAY(loader->arena, declaration, count);
+    for (size_t i = 0; i < count; i++) {
+        all[i] = (declaration){section->entries.items[i].key, section->entries.items[i].value};
+        BL_TRY(bl_load_check_word(loader, all[i].name, "file"));
+        BL_TRY(bl_yaml_expect_keys(all[i].map,
+                                   bl_arena_printf(loader->arena, "file \"%s\"", all[i].name->text),
+                                   setting_names, unsupported_names, loader->error));
+    }
+    for (size_t i = 0; i < count; i++)
+        BL_TRY(find_model(loader, &all[i], all, count));
+    for (size_t i = 0; i < count; i++)
+        BL_TRY(gather_settings(loader, &all[i], count) && read_file(loader, &all[i]));
+    return true;
+}

@@ -1,0 +1,63 @@
+/* What the parts of bl_job_load share. They run in the order in which they are declared here. */
+#pragma once
+
+#include "job/job.h"
+#include "job/load/yaml.h"
+
+typedef enum {
+    BL_USE_READ,
+    BL_USE_WRITE,
+    BL_USE_REJECTS, /* Written, with the reasons beside it. */
+} bl_file_access;
+
+/* A file as a step names it. */
+typedef struct {
+    bl_file *file;
+    bl_file_access access;
+    size_t step;
+    bl_position position;
+} bl_file_use;
+
+/* A step that has been read. It is planned once the temporary files have their paths. */
+typedef struct {
+    const struct bl_step_syntax *syntax;
+    const char *name;
+    bl_position position;
+    bl_limit reject_limit;
+    const void *spec;
+} bl_step_draft;
+
+typedef struct {
+    bl_arena *arena;
+    bl_job *job;
+    bl_error *error;
+    BL_VECTOR(bool) is_from_command_line; /* For each parameter: its value starts with one given by --set. */
+    BL_VECTOR(bl_file *) files;
+    BL_VECTOR(bl_step_draft) steps;
+    BL_VECTOR(bl_file_use) uses; /* In the order of the steps. */
+} bl_loader;
+
+/* `section` may be NULL. */
+bool bl_load_parameters(bl_loader *loader, const bl_yaml *section, const char *const *settings,
+                        size_t setting_count);
+bool bl_load_files(bl_loader *loader, const bl_yaml *section);
+bool bl_load_steps(bl_loader *loader, const bl_yaml *section);
+/* Gives temporary files their paths, and refuses a job that would write over something it needs. */
+bool bl_load_check_paths(bl_loader *loader);
+bool bl_load_plan_steps(bl_loader *loader);
+
+/* Values. `what` names one in errors. */
+
+/* With parameters filled in. Never empty. */
+bool bl_load_text(bl_loader *loader, const bl_yaml *node, const char *what, const char **text);
+/* Relative to the current folder, or absolute. */
+bool bl_load_path(bl_loader *loader, const bl_yaml *node, const char *what, const char **path);
+/* COBOL text, into which parameters are never pasted. A NULL node leaves `source` alone. */
+bool bl_load_cobol(bl_loader *loader, const bl_yaml *node, const char *what, bl_source *source);
+/* Names of files and parameters appear in rules, so they are COBOL words. */
+bool bl_load_check_word(bl_loader *loader, const bl_yaml *name, const char *what);
+/* Gives a position to an error that has none. Returns false. */
+BL_INLINE bool bl_load_blame(bl_loader *loader, bl_position position) {
+    if (!loader->error->path[0]) bl_error_locate(loader->error, position);
+    return false;
+}
