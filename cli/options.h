@@ -21,6 +21,7 @@ typedef struct {
     void *target; /* Left alone unless the option is given. */
     const char *help;
     uint64_t low, high; /* Limits of a count or size; `high` 0 means none. */
+    bool is_required;
 } cli_option;
 
 typedef struct cli_command cli_command;

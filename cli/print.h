@@ -9,6 +9,12 @@
 /* To standard error: "path:line:column: error: message", the source line with a caret, detail and hint. */
 void cli_print_error(const bl_error *error);
 
+/* Makes a closed pipe or a file size limit fail the write, where it would have killed the process. */
+void cli_output_start(void);
+/* Flushes standard output and returns the exit status: `code`, unless a write failed, which it reports. A
+ * reader that has left, as `head` does, is no failure. */
+int cli_output_finish(bl_return_code code);
+
 /* Cells in rows, printed in columns as wide as their widest cell. Start with {.arena, .alignments}. */
 typedef struct {
     bl_arena *arena;

@@ -6,6 +6,7 @@
 
 enum {
     BL_RECORD_BYTES_MAX = 1 << 20,
+    BL_LEVEL_MAX = 49,
     BL_DIMENSIONS_MAX = 7, /* Tables inside tables. */
 };
 
@@ -50,35 +51,52 @@ struct bl_field {
     const char *name; /* As written; NULL for FILLER. */
     uint32_t level;
     bl_field_kind kind;
-    uint32_t offset; /* From the start of the record, in the first entry of every table around it. */
-    uint32_t size;   /* Of one entry, with any slack bytes. */
-    uint32_t occurs; /* 0 if it is not a table. */
+    uint32_t offset;     /* From the start of the record, in the first entry of every table around it. */
+    uint32_t size;       /* Of one entry, with any slack bytes. */
+    uint32_t occurs;     /* 0 if it is not a table. */
     const char *picture; /* As written; NULL for a group. */
     /* An edited picture in upper case with its repeats written out: "ZZZ9.99CR". */
     const char *edit_symbols;
     /* For a number. An edited number has only digits, scale and is_signed. */
     bl_number_format number;
     bool is_justified, is_blank_when_zero;
+    uint8_t alignment;       /* The boundary that SYNC puts it on, or 0. */
     const bl_literal *value; /* Its VALUE clause, or NULL. */
+    /* The first field over these bytes. In a record, every later 01 level redefines the first. */
     const bl_field *redefines;
-    const bl_field *parent;
+    const bl_field *parent, *next_sibling;
     BL_VECTOR(bl_field *) children;
     BL_VECTOR(bl_condition_name) conditions;
     bl_position position;
 };
 
 typedef struct {
-    /* A group without a name, whose children are the copybook's top entries and whose size is the record's. */
+    /* A group without a name, whose children are the copybook's top entries and whose size is the record's.
+     */
     const bl_field *root;
     bl_convention convention;
     const char *path;
 } bl_layout;
+
+BL_INLINE bool bl_level_is_record(uint32_t level) {
+    return level == 1 || level == 77;
+}
 
 /* The field after `field` in copybook order (a group comes before its children) within `top`, or NULL:
  * for (const bl_field *f = top; f; f = bl_field_next(top, f)). Takes constant time on average. */
 const bl_field *bl_field_next(const bl_field *top, const bl_field *field);
 /* "FILLER" for a field without a name. */
 const char *bl_field_name(const bl_field *field);
+/* Names match in any case. */
+bool bl_field_is_named(const bl_field *field, const char *name);
+/* Edited or not. */
+BL_INLINE bool bl_field_holds_number(const bl_field *field) {
+    return field->kind == BL_FIELD_NUMBER || field->kind == BL_FIELD_EDITED_NUMBER;
+}
+/* The bytes that all its entries take. */
+BL_INLINE uint64_t bl_field_extent(const bl_field *field) {
+    return (uint64_t)field->size * BL_MAX(field->occurs, 1);
+}
 /* The tables that `field` is, or is in, outermost first. Returns how many. */
 size_t bl_field_tables(const bl_field *field, const bl_field *tables[BL_DIMENSIONS_MAX]);
 /* Whether `groups` (as in NAME OF groups[0] OF groups[1]) name ever wider groups among `field` and those

@@ -3,11 +3,17 @@
 
 #include "engine/record/layout.h"
 
+/* Appends 00C1, however long. */
+void bl_show_hex_digits(bl_buffer *text, const uint8_t *bytes, size_t size_bytes);
 /* Appends X'00C1', cut short with "..." past 64 bytes. */
 void bl_show_hex(bl_buffer *text, const uint8_t *bytes, size_t size_bytes);
+/* As bl_encoding_show, without trailing spaces. */
+bool bl_show_characters(bl_buffer *text, const bl_encoding *encoding, const uint8_t *bytes,
+                        size_t size_bytes);
 /* Appends text without its trailing spaces, or in hex if any of it does not print. */
 void bl_show_text(bl_buffer *text, const bl_encoding *encoding, const uint8_t *bytes, size_t size_bytes);
-/* Appends the value of the field that starts at `bytes`. An invalid number is shown in hex and gives false. */
+/* Appends the value of the field that starts at `bytes`. An invalid number is shown in hex and gives false.
+ */
 bool bl_show_field(bl_buffer *text, const bl_encoding *encoding, const bl_field *field, const uint8_t *bytes);
 /* Appends what is wrong with an invalid number: "byte 3 holds the digit A", "it holds only spaces". */
 void bl_show_number_fault(bl_buffer *text, const bl_encoding *encoding, const bl_number_format *format,

@@ -1,0 +1,95 @@
+#include "engine/record/edit.h"
+
+#include <string.h>
+
+#include "engine/record/picture.h"
+
+/* The first symbol of a floating string is only room for the sign or $. */
+static bool is_digit_position(const char *symbols, const char *symbol, char floating) {
+    return strchr("9Z*", *symbol) || (*symbol == floating && symbol != strchr(symbols, floating));
+}
+
+static bool takes_a_byte(char symbol) {
+    return symbol != 'V' && symbol != 'P';
+}
+
+/* What a symbol that holds no digit prints. */
+static char inserted(const char *symbols, const char *symbol, bool negative) {
+    bool is_credit_or_debit = strchr("CRD", *symbol) || (symbol > symbols && symbol[-1] == 'D');
+    if (*symbol == '+') return negative ? '-' : '+';
+    if (*symbol == '-' || is_credit_or_debit) return (char)(negative ? *symbol : ' ');
+    return (char)(*symbol == 'B' ? ' ' : *symbol);
+}
+
+static void write_digits(bl_int128 units, size_t count, char *digits) {
+    bl_uint128 rest = (bl_uint128)(units < 0 ? -units : units);
+    for (; rest > UINT64_MAX; rest /= 10)
+        digits[--count] = (char)('0' + (int)(rest % 10));
+    for (uint64_t narrow = (uint64_t)rest; count > 0; narrow /= 10)
+        digits[--count] = (char)('0' + narrow % 10);
+}
+
+/* Writes every symbol, then wipes from the first suppressible position to the first that must print. */
+static void edit_ascii(const bl_field *field, bl_int128 units, char *text) {
+    const char *symbols = field->edit_symbols, floating = bl_picture_floating_symbol(symbols);
+    const char fill = strchr(symbols, '*') ? '*' : ' ';
+    char digits[BL_DIGITS_MAX] = {0}, *out = text, *wipe_start = NULL, *wipe_end = NULL;
+    const char *digit = digits;
+    write_digits(units, field->number.digits, digits);
+    for (const char *symbol = symbols; *symbol; symbol++) {
+        bool is_digit = is_digit_position(symbols, symbol, floating);
+        if (!wipe_end && (strchr("9.VP", *symbol) || (is_digit && *digit != '0'))) wipe_end = out;
+        if (!wipe_start && !wipe_end && (is_digit || *symbol == floating)) wipe_start = out;
+        if (takes_a_byte(*symbol))
+            *out++ = (char)(is_digit ? *digit++ : inserted(symbols, symbol, units < 0));
+    }
+    if (units == 0 && (field->is_blank_when_zero || !strchr(symbols, '9'))) {
+        for (out = text; out < text + field->size; out++)
+            if (fill != '*' || *out != '.') *out = fill;
+    } else if (wipe_start && wipe_end) {
+        memset(wipe_start, fill, (size_t)(wipe_end - wipe_start));
+        if (floating) wipe_end[-1] = inserted(symbols, strchr(symbols, floating), units < 0);
+    }
+}
+
+void bl_edit_number(const bl_field *field, const bl_encoding *encoding, bl_int128 units, uint8_t *bytes) {
+    char text[BL_EDIT_SYMBOLS_MAX] = {0};
+    edit_ascii(field, units, text);
+    for (size_t i = 0; i < field->size; i++)
+        bytes[i] = encoding->from_ascii[(uint8_t)text[i]];
+}
+
+static bool edits_to(const bl_field *field, const bl_encoding *encoding, bl_int128 units,
+                     const uint8_t *bytes) {
+    uint8_t edited[BL_EDIT_SYMBOLS_MAX];
+    bl_edit_number(field, encoding, units, edited);
+    return memcmp(edited, bytes, field->size) == 0;
+}
+
+bool bl_edit_read_number(const bl_field *field, const bl_encoding *encoding, const uint8_t *bytes,
+                         bl_int128 *units) {
+    const char *symbols = field->edit_symbols, floating = bl_picture_floating_symbol(symbols);
+    const uint8_t *byte = bytes;
+    *units = 0;
+    for (const char *symbol = symbols; *symbol; byte += takes_a_byte(*symbol++)) {
+        if (!is_digit_position(symbols, symbol, floating)) continue;
+        uint32_t digit = encoding->to_unicode[*byte] - '0';
+        *units = *units * 10 + (digit <= 9 ? digit : 0);
+    }
+    if (edits_to(field, encoding, *units, bytes)) return true;
+    *units = -*units;
+    return edits_to(field, encoding, *units, bytes);
+}
+
+void bl_edit_text(const bl_field *field, const bl_encoding *encoding, const uint8_t *text, size_t text_size,
+                  uint8_t *bytes) {
+    uint8_t edited[BL_EDIT_SYMBOLS_MAX];
+    for (size_t i = 0, used = 0; i < field->size; i++) {
+        char symbol = field->edit_symbols[i];
+        if (strchr("XA9", symbol) && used < text_size)
+            edited[i] = text[used++];
+        else
+            edited[i] = encoding->from_ascii[symbol == '0' || symbol == '/' ? symbol : ' '];
+    }
+    memcpy(bytes, edited, field->size);
+}

@@ -1,0 +1,238 @@
+#include "engine/record/entry.h"
+
+#include <ctype.h>
+
+#include "engine/base/suggest.h"
+
+#define PACKED_WORDS "COMP-3|COMPUTATIONAL-3|PACKED-DECIMAL"
+#define BINARY_WORDS "COMP|COMPUTATIONAL|COMP-4|COMPUTATIONAL-4|BINARY"
+#define NATIVE_WORDS "COMP-5|COMPUTATIONAL-5"
+#define UNSUPPORTED_USAGES                                                                                   \
+    "COMP-0|COMP-1|COMP-2|COMP-6|COMP-N|COMP-X|COMPUTATIONAL-0|COMPUTATIONAL-1|COMPUTATIONAL-2|"             \
+    "COMPUTATIONAL-6|COMPUTATIONAL-N|COMPUTATIONAL-X|DISPLAY-1|NATIONAL|UTF-8|INDEX|POINTER|POINTER-32|"     \
+    "PROCEDURE-POINTER|FUNCTION-POINTER|PROGRAM-POINTER|BINARY-CHAR|BINARY-SHORT|BINARY-LONG|BINARY-DOUBLE|" \
+    "FLOAT-SHORT|FLOAT-LONG"
+/* Not all compilers reserve these, so they may also be names. */
+#define UNSUPPORTED_CLAUSES                                                                                  \
+    "RENAMES|EXTERNAL|GLOBAL|BASED|TYPEDEF|TYPE|SAME|LIKE|CONSTANT|VOLATILE|DYNAMIC|GROUP-USAGE|DATE|COPY"
+
+typedef struct {
+    bl_arena *arena;
+    bl_tokens *tokens;
+    const bl_encoding *encoding;
+    bl_entry *entry;
+} parser;
+
+static bool is_name(const bl_token *token);
+
+bool bl_entry_accept_integer(bl_tokens *tokens, uint32_t high, uint32_t *value) {
+    const bl_token *token = tokens->next;
+    if (token->kind != BL_TOKEN_NUMBER || !isdigit((unsigned char)*token->text) || token->number.scale != 0 ||
+        token->number.units > high)
+        return false;
+    *value = (uint32_t)bl_tokens_take(tokens)->number.units;
+    return true;
+}
+
+static bool parse_picture(parser *p) {
+    bl_tokens_take(p->tokens);
+    bl_tokens_accept(p->tokens, "IS");
+    if (p->tokens->next->kind != BL_TOKEN_PICTURE) return bl_tokens_unexpected(p->tokens, "a picture");
+    p->entry->picture = bl_tokens_take(p->tokens);
+    return true;
+}
+
+static bool parse_usage(parser *p) {
+    bl_storage *storage = &p->entry->storage;
+    if (bl_tokens_accept(p->tokens, "USAGE")) bl_tokens_accept(p->tokens, "IS");
+    const bl_token *word = p->tokens->next;
+    if (bl_token_is(word, UNSUPPORTED_USAGES "|OBJECT|BIT")) {
+        bl_fail_at(p->tokens->error, word->position, "USAGE %s is not supported", word->text);
+        return bl_fail_hint(p->tokens->error,
+                            "To carry the field's bytes unchanged, describe them as PIC X(n).");
+    }
+    storage->is_native = bl_token_is(word, NATIVE_WORDS);
+    if (bl_tokens_accept(p->tokens, "DISPLAY"))
+        storage->usage = BL_ZONED;
+    else if (bl_tokens_accept(p->tokens, PACKED_WORDS))
+        storage->usage = BL_PACKED;
+    else if (bl_tokens_accept(p->tokens, BINARY_WORDS "|" NATIVE_WORDS))
+        storage->usage = BL_BINARY;
+    else
+        return bl_tokens_unexpected(p->tokens, "DISPLAY, COMP, COMP-3 or COMP-5");
+    return true;
+}
+
+static bool parse_sign(parser *p) {
+    bl_storage *storage = &p->entry->storage;
+    p->entry->sign = p->tokens->next;
+    if (bl_tokens_accept(p->tokens, "SIGN")) bl_tokens_accept(p->tokens, "IS");
+    storage->sign_leads = bl_token_is(p->tokens->next, "LEADING");
+    if (!bl_tokens_accept(p->tokens, "LEADING|TRAILING"))
+        return bl_tokens_unexpected(p->tokens, "LEADING or TRAILING");
+    storage->sign_is_separate = bl_tokens_accept(p->tokens, "SEPARATE");
+    if (storage->sign_is_separate) bl_tokens_accept(p->tokens, "CHARACTER");
+    return true;
+}
+
+static bool parse_redefines(parser *p) {
+    bl_tokens_take(p->tokens);
+    if (!is_name(p->tokens->next)) return bl_tokens_unexpected(p->tokens, "the name of a field");
+    p->entry->redefined_name = bl_tokens_take(p->tokens);
+    return true;
+}
+
+static bool skip_names(parser *p) {
+    if (!is_name(p->tokens->next)) return bl_tokens_unexpected(p->tokens, "a name");
+    while (is_name(p->tokens->next))
+        bl_tokens_take(p->tokens);
+    return true;
+}
+
+static bool refuse_depending(parser *p) {
+    bl_fail_at(p->tokens->error, p->tokens->next->position, "OCCURS DEPENDING ON is not supported");
+    return bl_fail_hint(
+        p->tokens->error,
+        "If every record holds the table at its full size, write OCCURS with that size alone.");
+}
+
+static bool parse_occurs(parser *p) {
+    bl_tokens *tokens = p->tokens;
+    const bl_position position = bl_tokens_take(tokens)->position;
+    bool has_count = bl_entry_accept_integer(tokens, BL_RECORD_BYTES_MAX, &p->entry->field->occurs);
+    if (bl_token_is(tokens->next, "TO|UNBOUNDED")) return refuse_depending(p);
+    if (!has_count || p->entry->field->occurs == 0)
+        return bl_fail_at(tokens->error, position, "OCCURS needs a whole number from 1 to %s",
+                          BL_GROUPED(BL_RECORD_BYTES_MAX));
+    bl_tokens_accept(tokens, "TIMES");
+    /* Keys and indexes take no room in the record. */
+    while (bl_tokens_accept(tokens, "ASCENDING|DESCENDING|INDEXED")) {
+        bl_tokens_accept(tokens, "KEY|BY");
+        bl_tokens_accept(tokens, "IS");
+        BL_TRY(skip_names(p));
+    }
+    return true;
+}
+
+static bool parse_justified(parser *p) {
+    bl_tokens_take(p->tokens);
+    bl_tokens_accept(p->tokens, "RIGHT");
+    p->entry->field->is_justified = true;
+    return true;
+}
+
+static bool parse_blank(parser *p) {
+    bl_tokens_take(p->tokens);
+    bl_tokens_accept(p->tokens, "WHEN");
+    p->entry->field->is_blank_when_zero = true;
+    return bl_tokens_expect(p->tokens, "ZERO|ZEROS|ZEROES");
+}
+
+static bool parse_synchronized(parser *p) {
+    bl_tokens_take(p->tokens);
+    bl_tokens_accept(p->tokens, "LEFT|RIGHT");
+    p->entry->storage.is_synchronized = true;
+    return true;
+}
+
+static bool parse_literal(parser *p, const bl_literal **result) {
+    bl_literal *literal = BL_NEW(p->arena, bl_literal);
+    *result = literal;
+    return bl_literal_parse(p->arena, p->tokens, p->encoding, literal);
+}
+
+static bool parse_value(parser *p) {
+    bl_tokens_take(p->tokens);
+    bl_tokens_accept(p->tokens, "IS|ARE");
+    return parse_literal(p, &p->entry->field->value);
+}
+
+static const struct {
+    const char *name, *first_words;
+    bool (*parse)(parser *p);
+} CLAUSES[] = {
+    {"PIC", "PIC|PICTURE", parse_picture},
+    {"USAGE", "USAGE|DISPLAY|" PACKED_WORDS "|" BINARY_WORDS "|" NATIVE_WORDS "|" UNSUPPORTED_USAGES,
+     parse_usage},
+    {"VALUE", "VALUE|VALUES", parse_value},
+    {"REDEFINES", "REDEFINES", parse_redefines},
+    {"OCCURS", "OCCURS", parse_occurs},
+    {"DEPENDING", "DEPENDING", refuse_depending},
+    {"SIGN", "SIGN|LEADING|TRAILING", parse_sign},
+    {"JUSTIFIED", "JUST|JUSTIFIED", parse_justified},
+    {"BLANK", "BLANK", parse_blank},
+    {"SYNC", "SYNC|SYNCHRONIZED|SYNCHRONISED", parse_synchronized},
+};
+
+static int find_clause(const bl_token *token) {
+    for (size_t i = 0; i < BL_COUNT(CLAUSES); i++)
+        if (bl_token_is(token, CLAUSES[i].first_words)) return (int)i;
+    return -1;
+}
+
+static bool is_name(const bl_token *token) {
+    return token->kind == BL_TOKEN_WORD && find_clause(token) < 0 &&
+           !bl_token_is(token, "ASCENDING|DESCENDING|INDEXED|COPY");
+}
+
+static bool refuse_clause(const parser *p) {
+    const bl_token *token = p->tokens->next;
+    bl_error *error = p->tokens->error;
+    if (bl_token_is(token, "IS")) token++;
+    if (bl_token_is(token, UNSUPPORTED_CLAUSES))
+        return bl_fail_at(error, token->position, "%s is not supported", token->text);
+    bl_tokens_report_unexpected(p->tokens, "a clause or a period");
+    if (bl_token_is(token, ":|("))
+        return bl_fail_hint(error,
+                            "Replace any tag meant for COPY REPLACING, and write pictures without spaces.");
+    if (token->kind != BL_TOKEN_WORD)
+        return bl_fail_hint(error, "End every entry with a period and a space.");
+    bl_suggestion suggestion = {.wanted = token->text};
+    for (size_t i = 0; i < BL_COUNT(CLAUSES); i++)
+        bl_suggest_offer(&suggestion, CLAUSES[i].name);
+    bl_suggest_offer(&suggestion, "COMP");
+    bl_suggest_offer(&suggestion, "COMP-3");
+    return bl_suggest_hint(&suggestion, error);
+}
+
+bool bl_entry_parse(bl_arena *arena, bl_tokens *tokens, const bl_encoding *encoding, bl_entry *entry) {
+    parser p = {arena, tokens, encoding, entry};
+    bool seen[BL_COUNT(CLAUSES)] = {0};
+    if (!bl_tokens_accept(tokens, "FILLER") && is_name(tokens->next))
+        entry->field->name = bl_tokens_take(tokens)->text;
+    while (!bl_tokens_accept(tokens, ".")) {
+        int clause = find_clause(tokens->next);
+        if (clause < 0) return refuse_clause(&p);
+        if (seen[clause])
+            return bl_fail_at(tokens->error, tokens->next->position, "field \"%s\" has a second %s clause",
+                              bl_field_name(entry->field), CLAUSES[clause].name);
+        seen[clause] = true;
+        BL_TRY(CLAUSES[clause].parse(&p));
+    }
+    return true;
+}
+
+bool bl_entry_parse_condition(bl_arena *arena, bl_tokens *tokens, const bl_encoding *encoding,
+                              bl_condition_name *condition) {
+    if (!is_name(tokens->next)) return bl_tokens_unexpected(tokens, "the name of the condition");
+    condition->name = bl_tokens_take(tokens)->text;
+    BL_TRY(bl_tokens_expect(tokens, "VALUE|VALUES"));
+    bl_tokens_accept(tokens, "IS|ARE");
+    do {
+        bl_value_range range = {0};
+        BL_TRY(bl_literal_parse(arena, tokens, encoding, &range.low));
+        range.high = range.low;
+        range.is_range = bl_tokens_accept(tokens, "THRU|THROUGH");
+        if (range.is_range) BL_TRY(bl_literal_parse(arena, tokens, encoding, &range.high));
+        BL_PUSH(arena, condition->values, range);
+    } while (bl_literal_is_next(tokens));
+    if (bl_token_is(tokens->next, "WHEN|SET|TO|FALSE")) {
+        bl_tokens_accept(tokens, "WHEN");
+        bl_tokens_accept(tokens, "SET");
+        bl_tokens_accept(tokens, "TO");
+        BL_TRY(bl_tokens_expect(tokens, "FALSE"));
+        bl_tokens_accept(tokens, "IS");
+        BL_TRY(parse_literal(&(parser){arena, tokens, encoding}, &condition->false_value));
+    }
+    return bl_tokens_expect(tokens, ".");
+}

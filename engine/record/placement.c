@@ -1,0 +1,72 @@
+#include "engine/record/placement.h"
+
+typedef struct {
+    bl_dialect dialect;
+    uint32_t origin; /* Of the 01 level, from which SYNC counts. */
+    bl_error *error;
+} placer;
+
+static uint32_t slack(uint32_t bytes, uint32_t alignment) {
+    return alignment ? (alignment - bytes % alignment) % alignment : 0;
+}
+
+/* IBM puts slack bytes before every group that starts with the field; GnuCOBOL puts them inside. */
+static uint32_t leading_alignment(const placer *p, const bl_field *field) {
+    while (p->dialect == BL_DIALECT_IBM && field->children.count > 0)
+        field = field->children.items[0];
+    return field->alignment;
+}
+
+static uint32_t widest_alignment(const bl_field *group) {
+    uint32_t widest = 0;
+    for (const bl_field *field = group; field; field = bl_field_next(group, field))
+        widest = BL_MAX(widest, field->alignment);
+    return widest;
+}
+
+/* So that SYNC holds in every entry of a table. */
+static bool pad_entry(const placer *p, bl_field *table) {
+    uint32_t padding = slack(table->size, widest_alignment(table));
+    table->size += padding;
+    if (padding == 0 || p->dialect == BL_DIALECT_IBM) return true;
+    bl_fail_at(p->error, table->position, "SYNC needs slack bytes between the entries of table \"%s\"",
+               bl_field_name(table));
+    bl_error_detail(p->error, "GnuCOBOL puts them before an entry's last field, or leaves them out.");
+    return bl_fail_hint(p->error,
+                        "Write them as FILLER where the file has them, or choose the dialect \"ibm\".");
+}
+
+static bool check_redefinition(const placer *p, const bl_field *field) {
+    const bl_field *first = field->redefines;
+    if (p->dialect == BL_DIALECT_IBM && slack(field->offset - p->origin, leading_alignment(p, field)) > 0)
+        return bl_fail_at(p->error, field->position,
+                          "field \"%s\" has SYNC, but \"%s\" is not on its boundary", bl_field_name(field),
+                          bl_field_name(first));
+    if (bl_level_is_record(field->level) || bl_field_extent(field) <= bl_field_extent(first)) return true;
+    bl_fail_at(p->error, field->position,
+               "field \"%s\" takes %s bytes, but \"%s\", which it redefines, has %s", bl_field_name(field),
+               BL_GROUPED(bl_field_extent(field)), bl_field_name(first), BL_GROUPED(bl_field_extent(first)));
+    return bl_fail_hint(p->error, "Put the longer one first, or lengthen the first with FILLER.");
+}
+
+static bool place_children(placer *p, bl_field *group) {
+    uint32_t end = group->offset;
+    BL_EACH (child, group->children) {
+        bl_field *field = *child;
+        field->offset = field->redefines ? field->redefines->offset : end;
+        if (bl_level_is_record(field->level)) p->origin = field->offset;
+        if (!field->redefines) field->offset += slack(field->offset - p->origin, leading_alignment(p, field));
+        if (field->kind == BL_FIELD_GROUP) BL_TRY(place_children(p, field));
+        if (field->offset + bl_field_extent(field) > BL_RECORD_BYTES_MAX)
+            return bl_fail_at(p->error, field->position, "field \"%s\" ends past the limit of %s bytes",
+                              bl_field_name(field), BL_GROUPED(BL_RECORD_BYTES_MAX));
+        if (field->redefines) BL_TRY(check_redefinition(p, field));
+        end = BL_MAX(end, field->offset + (uint32_t)bl_field_extent(field));
+    }
+    group->size = end - group->offset;
+    return group->occurs <= 1 || pad_entry(p, group);
+}
+
+bool bl_place_fields(bl_field *root, bl_dialect dialect, bl_error *error) {
+    return place_children(&(placer){.dialect = dialect, .error = error}, root);
+}
