@@ -1,0 +1,106 @@
+#include "engine/record/number.h"
+
+#define LANES 1
+#include "engine/record/kernels/codec.h"
+
+static bl_range digits_range(const bl_number_format *format, int digits) {
+    const bl_int128 high = bl_power_of_ten(digits) - 1;
+    return (bl_range){format->is_signed ? -high : 0, high};
+}
+
+static bl_range storage_range(const bl_number_format *format) {
+    const bl_int128 values = (bl_int128)1 << (8 * format->size);
+    return format->is_signed ? (bl_range){-values / 2, values / 2 - 1} : (bl_range){0, values - 1};
+}
+
+static bool is_native_binary(const bl_number_format *format) {
+    return format->usage == BL_BINARY && format->is_native;
+}
+
+bl_range bl_number_capacity(const bl_number_format *format) {
+    return is_native_binary(format) ? storage_range(format) : digits_range(format, format->digits);
+}
+
+bl_range bl_number_range(const bl_number_format *format) {
+    if (format->usage != BL_BINARY || format->is_native) return bl_number_capacity(format);
+    return format->size < 8 ? storage_range(format) : digits_range(format, BL_NARROW_DIGITS_MAX);
+}
+
+bool bl_number_is_narrow(const bl_number_format *format) {
+    return is_native_binary(format) ? format->size < 8 : format->digits <= BL_NARROW_DIGITS_MAX;
+}
+
+const char *bl_number_usage_name(const bl_number_format *format) {
+    static const char *const NAMES[] = {
+        [BL_ZONED] = "zoned decimal", [BL_PACKED] = "packed decimal", [BL_BINARY] = "binary number"};
+    return NAMES[format->usage];
+}
+
+int64_t bl_number_decode_narrow(const bl_number_format *format, const uint8_t *bytes) {
+    word value;
+    WITH_SHAPE(format, value = decode_narrow(&shape, bytes, 0));
+    return (int64_t)value;
+}
+
+BL_INLINE void store_pieces(const number_shape *shape, const number_bytes *encoded, uint8_t *bytes) {
+    EACH_PIECE(piece, span_count(shape)) {
+        const byte_span span = span_of(shape, piece);
+        WITH_UNIT(span.size, store_lane(bytes + span.offset, encoded->pieces[piece], span.size, unit));
+    }
+}
+
+BL_INLINE void store_narrow(const number_shape *shape, word value, uint8_t *bytes) {
+    number_bytes encoded;
+    encode_narrow(shape, value, &encoded);
+    store_pieces(shape, &encoded, bytes);
+}
+
+void bl_number_encode_narrow(const bl_number_format *format, int64_t value, uint8_t *bytes) {
+    WITH_SHAPE(format, store_narrow(&shape, (word)value, bytes));
+}
+
+static bool decode_wide(const bl_number_format *format, const uint8_t *bytes, bl_int128 *value) {
+    const number_shape shape = shape_of(format);
+    if (shape.style == BINARY) {
+        const word bits = read_binary(&shape, bytes, 0);
+        *value = format->is_signed ? (bl_int128)(int64_t)bits : (bl_int128)bits;
+        return true;
+    }
+    number_parts parts;
+    read_parts(&shape, bytes, 0, &parts);
+    if (parts.faults) return false;
+    bl_int128 magnitude = 0;
+    for (size_t piece = shape.piece_count; piece-- > 0;)
+        magnitude = magnitude * piece_radix(&shape, piece) + parts.pieces[piece];
+    *value = parts.is_negative ? -magnitude : magnitude;
+    return true;
+}
+
+bool bl_number_decode(const bl_number_format *format, const uint8_t *bytes, bl_int128 *value) {
+    if (!bl_number_is_narrow(format)) return decode_wide(format, bytes, value);
+    const int64_t narrow = bl_number_decode_narrow(format, bytes);
+    if (narrow == BL_INVALID_NUMBER) return false;
+    *value = narrow;
+    return true;
+}
+
+static void encode_wide_decimal(const bl_number_format *format, bl_int128 value, uint8_t *bytes) {
+    const number_shape shape = shape_of(format);
+    number_parts parts = {.is_negative = WHERE(value < 0)};
+    bl_uint128 magnitude = (bl_uint128)(value < 0 ? -value : value);
+    for (size_t piece = 0; piece < shape.piece_count; piece++) {
+        parts.pieces[piece] = (word)(magnitude % piece_radix(&shape, piece));
+        magnitude /= piece_radix(&shape, piece);
+    }
+    number_bytes encoded = {{0}};
+    write_parts(&shape, &parts, &encoded);
+    store_pieces(&shape, &encoded, bytes);
+}
+
+void bl_number_encode(const bl_number_format *format, bl_int128 value, uint8_t *bytes) {
+    /* A binary number is its low 64 bits, however wide. */
+    if (format->usage == BL_BINARY || bl_number_is_narrow(format))
+        bl_number_encode_narrow(format, (int64_t)value, bytes);
+    else
+        encode_wide_decimal(format, value, bytes);
+}
