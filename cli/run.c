@@ -1,6 +1,5 @@
 #include "job/run.h"
 
-#include <signal.h>
 #include <string.h>
 
 #include "cli/commands.h"
@@ -106,8 +105,6 @@ static bl_return_code run_job(const bl_job *job, bl_run_options options, listene
 
 static bool run(cli_call *call) {
     const double started = bl_seconds();
-    /* A reader that goes away, as `| head` does, must not end the job between two steps. */
-    signal(SIGPIPE, SIG_IGN);
     arguments args = {0};
     const bl_job *job = NULL;
     if (parse(call, &args))

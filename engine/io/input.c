@@ -68,14 +68,15 @@ void bl_input_blame(const bl_input *input, uint64_t record, const bl_key *key, c
     bl_buffer_free(&text);
 }
 
-void bl_input_report_invalid(const bl_file *file, const bl_field *field, size_t offset, const uint8_t *record,
-                             bl_error *error) {
+void bl_report_invalid(const char *owner, const bl_encoding *encoding, const bl_field *field, size_t offset,
+                       const uint8_t *record, bl_error *error) {
+    const bool is_number = field->kind == BL_FIELD_NUMBER;
     bl_buffer text = {0};
     bl_show_hex(&text, record + offset, field->size);
-    bl_buffer_append_text(&text, ": ");
-    bl_show_number_fault(&text, file->layout->convention.encoding, &field->number, record + offset);
-    bl_error_set(error, BL_RC_FAILED, "invalid %s in field \"%s\" of file \"%s\"",
-                 bl_number_usage_name(&field->number), bl_field_name(field), file->name);
+    bl_buffer_append_text(&text, is_number ? ": " : ", which is not a number");
+    if (is_number) bl_show_number_fault(&text, encoding, &field->number, record + offset);
+    bl_error_set(error, BL_RC_FAILED, "invalid %s in field \"%s\" of \"%s\"",
+                 is_number ? bl_number_usage_name(&field->number) : "number", bl_field_name(field), owner);
     bl_error_detail(error, "Bytes %zu to %zu hold %s.", offset + 1, offset + field->size, bl_buffer_text(&text));
     bl_error_hint(error, "Mend the record and run the same command again. If many are like it, check the layout "
                          "and the encoding, and that the file was transferred in binary mode.");

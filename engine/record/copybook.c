@@ -73,5 +73,10 @@ const bl_layout *bl_copybook_read(bl_arena *arena, const char *path, const bl_co
                                   bl_error *error) {
     bl_source source;
     if (!bl_source_read(arena, path, "copybook", &source, error)) return NULL;
+    if (strstr(source.text, "\x40\xD7\xC9\xC3") && !strchr(source.text, ' ')) { /* " PIC" */
+        bl_fail(error, BL_RC_CANNOT_START, "copybook \"%s\" is in EBCDIC", path);
+        bl_error_hint(error, "Transfer it as text. Only data files are transferred in binary mode.");
+        return NULL;
+    }
     return bl_copybook_parse(arena, &source, BL_COPYBOOK_RECORD, convention, error);
 }

@@ -103,8 +103,9 @@ static const char *number_end(const scanner *s) {
         for (end++; is_digit(*end);)
             end++;
     }
-    /* Names may start with digits, as in 30-DAY-RATE. */
-    for (const char *rest = end; digits == s->at && is_word_part(*rest); rest++)
+    /* Names may start with digits, as in 30-DAY-RATE. Looking no further than a name keeps time linear. */
+    for (const char *rest = end;
+         digits == s->at && rest - digits <= BL_WORD_LENGTH_MAX && is_word_part(*rest); rest++)
         if (!is_digit(*rest) && *rest != '-' && !memchr(digits, '.', (size_t)(end - digits))) return NULL;
     return end > digits ? end : NULL;
 }
@@ -126,7 +127,8 @@ static bool picture_is_next(const scanner *s) {
     size_t count = s->tokens.count;
     if (count > 0 && bl_token_is(&tokens[count - 1], "PIC|PICTURE"))
         return strncasecmp(s->at, "IS", 2) != 0 || !is_blank_or_end(s->at[2]);
-    return count > 1 && bl_token_is(&tokens[count - 2], "PIC|PICTURE") && bl_token_is(&tokens[count - 1], "IS");
+    return count > 1 && bl_token_is(&tokens[count - 2], "PIC|PICTURE") &&
+           bl_token_is(&tokens[count - 1], "IS");
 }
 
 static const char *picture_end(const char *end) {

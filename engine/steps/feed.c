@@ -141,7 +141,7 @@ static bool fail_order(const source *s, size_t row, bl_error *error) {
 
 static bool fail_invalid(const source *s, size_t row, const bl_field *field, bl_error *error) {
     const uint8_t *record = s->window.records + row * s->window.stride;
-    bl_input_report_invalid(s->input->file, field, field->offset, record, error);
+    bl_report_invalid(s->input->file->name, s->stream->key->encoding, field, field->offset, record, error);
     bl_input_blame(s->input, s->first + row, s->stream->key, record, error);
     return false;
 }

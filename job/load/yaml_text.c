@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+enum { COUNTED_COLUMNS_MAX = 1000 };
+
 static size_t line_break_bytes(const char *at) {
     static const char *const breaks[] = {"\r\n", "\n", "\r", "\xC2\x85", "\xE2\x80\xA8", "\xE2\x80\xA9"};
     for (size_t i = 0; i < BL_COUNT(breaks); i++)
@@ -25,10 +27,6 @@ const bl_yaml_text *bl_yaml_text_split(bl_arena *arena, const bl_source *source)
     return text;
 }
 
-bl_position bl_yaml_position(const bl_yaml_text *text, yaml_mark_t mark) {
-    return (bl_position){text->path, (uint32_t)mark.line + 1, (uint32_t)mark.column + 1};
-}
-
 static const char *line_at(const bl_yaml_text *text, size_t line) {
     return line < text->lines.count ? text->lines.items[line] : "";
 }
@@ -43,6 +41,12 @@ static const char *text_at(const bl_yaml_text *text, yaml_mark_t mark) {
     for (size_t column = 0; *at && column < mark.column; column += !continues_character(*at))
         at++;
     return at;
+}
+
+bl_position bl_yaml_position(const bl_yaml_text *text, yaml_mark_t mark) {
+    /* A position's column counts bytes. Counting them for each node of an endless line would be quadratic. */
+    if (mark.column < COUNTED_COLUMNS_MAX) mark.column = (size_t)(text_at(text, mark) - line_at(text, mark.line));
+    return (bl_position){text->path, (uint32_t)mark.line + 1, (uint32_t)mark.column + 1};
 }
 
 /* Scalars as they were written */
@@ -145,12 +149,10 @@ static const char *likely_cause(const bl_yaml_text *text, const yaml_parser_t *p
 /* Before it has characters, libyaml knows only a byte offset. */
 static bl_position position_of_byte(const bl_yaml_text *text, size_t offset) {
     const char *at = text->lines.items[0] + offset;
-    yaml_mark_t mark = {.line = text->lines.count - 1};
-    while (text->lines.items[mark.line] > at)
-        mark.line--;
-    for (const char *byte = text->lines.items[mark.line]; byte < at; byte++)
-        mark.column += !continues_character(*byte);
-    return bl_yaml_position(text, mark);
+    size_t line = text->lines.count - 1;
+    while (text->lines.items[line] > at)
+        line--;
+    return (bl_position){text->path, (uint32_t)line + 1, (uint32_t)(at - text->lines.items[line]) + 1};
 }
 
 void bl_yaml_report_syntax(const bl_yaml_text *text, const yaml_parser_t *parser, bl_error *error) {

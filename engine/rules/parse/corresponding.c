@@ -1,6 +1,4 @@
 /* Pairs the fields of two groups by name, for MOVE, ADD and SUBTRACT CORRESPONDING. */
-#include <strings.h>
-
 #include "engine/rules/parse/parser.h"
 
 enum { RENAMES_LEVEL = 66 };
@@ -35,7 +33,7 @@ static bool takes_part(const bl_field *field) {
 
 static const bl_field *find_namesake(const bl_field *group, const bl_field *field) {
     BL_EACH (child, group->children) {
-        if (takes_part(*child) && strcasecmp((*child)->name, field->name) == 0) return *child;
+        if (takes_part(*child) && bl_field_is_named(*child, field->name)) return *child;
     }
     return NULL;
 }

@@ -75,8 +75,7 @@ static bool suit_text(bl_parser *p, const bl_expression *value, const bl_referen
 
 /* Text of digits becomes a literal that serves as a number too. */
 static bool suit(bl_parser *p, const bl_expression **value, const bl_reference *target) {
-    const bl_field_kind kind = bl_reference_kind(target);
-    if (kind == BL_FIELD_NUMBER || kind == BL_FIELD_EDITED_NUMBER) return suit_number(p, value, target);
+    if (!target->start && bl_field_holds_number(target->field)) return suit_number(p, value, target);
     return suit_text(p, *value, target);
 }
 

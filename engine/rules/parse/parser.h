@@ -1,5 +1,5 @@
 /* What the files of the rule parser share. It descends recursively and stops at the first mistake.
- * I1: every path of recursion passes bl_parse_enter, and no expression is deeper than BL_NESTING_MAX, so the
+ * I1: every path of recursion passes bl_parse_enter, and no operation is deeper than BL_NESTING_MAX, so the
  *     parser and whatever walks its tree use a bounded stack.
  * I2: a node is charged to bl_parse_spend each time it is used, so a walk that enters shared nodes again and
  *     again is bounded too.

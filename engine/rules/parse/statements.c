@@ -154,6 +154,17 @@ void bl_parse_terminator(bl_parser *p, const bl_token *verb, const char *termina
         bl_parse_remark_open(p, verb, terminator);
 }
 
+/* In "ON SIZE ERROR ADD 1 TO N NOT ON SIZE ERROR ...", the second phrase is the inner ADD's. */
+static void remark_taken_phrase(bl_parser *p, const bl_statement *outer) {
+    if (outer->then.count == 0) return;
+    const bl_statement *last = &outer->then.items[outer->then.count - 1];
+    if (last->kind != outer->kind || last->has_handler || last->otherwise.count == 0) return;
+    bl_parse_remark(
+        p, last->position,
+        "the NOT phrase that follows belongs to this statement, not to the one around it; end this "
+        "one first with its END- word if that is not meant");
+}
+
 bool bl_parse_handlers(bl_parser *p, const bl_token *verb, const char *terminator, bl_statement *statement) {
     bool has_otherwise = false;
     for (const bl_token *end; (end = handler_end(p, statement->kind));) {
@@ -164,6 +175,7 @@ bool bl_parse_handlers(bl_parser *p, const bl_token *verb, const char *terminato
         p->tokens.next = end;
         BL_TRY(bl_parse_body(p, is_negated ? &statement->otherwise : &statement->then));
     }
+    if (!has_otherwise) remark_taken_phrase(p, statement);
     if (statement->has_handler || has_otherwise)
         bl_parse_terminator(p, verb, terminator);
     else

@@ -1,0 +1,206 @@
+/* The key is an odometer with a wheel for each elementary field. The wheels grow in turn until together they
+ * have a few positions for each record: so every part varies, leading parts repeat, and two files made for
+ * one key share many keys but not all. Record i takes a random position in the i-th equal share of them. */
+#include "datagen/sequence.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "datagen/values.h"
+
+enum { POSITIONS_PER_RECORD = 2, INVENTED_CHOICES = 4096 };
+#define CAPACITY_MAX (UINT64_C(1) << 62)
+
+typedef struct {
+    const bl_field *field;
+    uint32_t offset;
+    uint64_t capacity, positions;
+    /* A wheel shows its choices if it has any, else text in its alphabet if it has one, else numbers. */
+    bl_choices choices;
+    uint8_t alphabet[36];
+    size_t radix;
+    bl_range range;
+} key_wheel;
+
+struct bl_sequence {
+    const bl_encoding *encoding;
+    BL_VECTOR(key_wheel) wheels;
+    uint64_t count, positions;
+    bool uses_conditions;
+};
+
+static uint64_t power_or_max(uint64_t radix, uint32_t exponent) {
+    bl_uint128 power = 1;
+    for (; exponent > 0 && power < CAPACITY_MAX; exponent--)
+        power *= radix;
+    return (uint64_t)BL_MIN(power, CAPACITY_MAX);
+}
+
+/* In the encoding's order. */
+static void set_alphabet(key_wheel *wheel, const bl_encoding *encoding, bool has_digits, bool has_letters) {
+    wheel->radix = 0;
+    for (unsigned byte = 0; byte < 256 && wheel->radix < sizeof wheel->alphabet; byte++) {
+        uint32_t character = encoding->to_unicode[byte];
+        if ((has_digits && character >= '0' && character <= '9') ||
+            (has_letters && character >= 'A' && character <= 'Z'))
+            wheel->alphabet[wheel->radix++] = (uint8_t)byte;
+    }
+    wheel->capacity = power_or_max(wheel->radix, wheel->field->size);
+}
+
+typedef struct {
+    const bl_field *field;
+    bool by_value;
+} choice_order;
+
+static int compare_choices(const void *left, const void *right, void *context) {
+    const choice_order *order = context;
+    const uint8_t *a = *(const uint8_t *const *)left, *b = *(const uint8_t *const *)right;
+    bl_int128 x, y;
+    if (order->by_value && bl_number_decode(&order->field->number, a, &x) &&
+        bl_number_decode(&order->field->number, b, &y))
+        return (x > y) - (x < y);
+    return memcmp(a, b, order->field->size);
+}
+
+static void sort_choices(key_wheel *wheel, bool by_value) {
+    choice_order order = {wheel->field, by_value};
+    const uint8_t **items = wheel->choices.items;
+    qsort_r(items, wheel->choices.count, sizeof *items, compare_choices, &order);
+    wheel->capacity = 1;
+    for (size_t i = 1; i < wheel->choices.count; i++)
+        if (compare_choices(&items[wheel->capacity - 1], &items[i], &order) != 0)
+            items[wheel->capacity++] = items[i];
+}
+
+/* For fields whose bytes do not rise with any simple count. */
+static void invent_choices(bl_arena *arena, key_wheel *wheel, const bl_encoding *encoding) {
+    bl_random random = {0};
+    for (size_t i = 0; i < INVENTED_CHOICES; i++) {
+        uint8_t *bytes = bl_arena_alloc(arena, wheel->field->size);
+        bl_invent_value(wheel->field, encoding, &random, bytes);
+        BL_PUSH(arena, wheel->choices, bytes);
+    }
+}
+
+/* From zero up. */
+static bool bytes_rise_with_value(const bl_number_format *format) {
+    if (format->usage == BL_BINARY) return !format->is_little_endian;
+    return format->usage == BL_PACKED || !format->is_signed || format->zones != BL_ZONES_BRACES;
+}
+
+/* A number that is itself a key part orders by value; inside a group it orders by its bytes. */
+static void add_wheels(bl_arena *arena, bl_sequence *sequence, const bl_field *field, uint32_t offset,
+                       bool is_part) {
+    key_wheel wheel = {.field = field, .offset = offset, .positions = 1};
+    bool is_number = field->kind == BL_FIELD_NUMBER;
+    if (sequence->uses_conditions) wheel.choices = bl_condition_choices(arena, field, sequence->encoding);
+    if (wheel.choices.count > 0) {
+        sort_choices(&wheel, is_number && is_part);
+    } else if (field->kind == BL_FIELD_GROUP) {
+        BL_EACH (item, field->children) {
+            const bl_field *child = *item;
+            for (uint32_t entry = 0; !child->redefines && entry < BL_MAX(child->occurs, 1); entry++)
+                add_wheels(arena, sequence, child,
+                           offset + child->offset - field->offset + entry * child->size, false);
+        }
+        return;
+    } else if (field->kind == BL_FIELD_TEXT) {
+        set_alphabet(&wheel, sequence->encoding, !bl_is_alphabetic(field), true);
+    } else if (is_number && (is_part || bytes_rise_with_value(&field->number))) {
+        wheel.range = bl_picture_range(field);
+        if (!is_part) wheel.range.low = 0;
+        bl_uint128 width = (bl_uint128)wheel.range.high - (bl_uint128)wheel.range.low;
+        wheel.capacity = (uint64_t)BL_MIN(width + 1, CAPACITY_MAX);
+    } else {
+        invent_choices(arena, &wheel, sequence->encoding);
+        sort_choices(&wheel, false);
+    }
+    BL_PUSH(arena, sequence->wheels, wheel);
+}
+
+static void grow_wheels(bl_sequence *sequence) {
+    uint64_t wanted = sequence->count * POSITIONS_PER_RECORD;
+    sequence->positions = 1;
+    for (bool has_grown = true; has_grown;) {
+        has_grown = false;
+        for (size_t i = sequence->wheels.count; i-- > 0 && sequence->positions < wanted;) {
+            key_wheel *wheel = &sequence->wheels.items[i];
+            uint64_t positions = BL_MIN(wheel->positions * 2, wheel->capacity);
+            has_grown |= positions > wheel->positions;
+            sequence->positions = sequence->positions / wheel->positions * positions;
+            wheel->positions = positions;
+        }
+    }
+}
+
+/* Keys read best as digits, and from zero up; letters and negative numbers serve when those run out. */
+static void simplify_wheel(key_wheel *wheel, const bl_encoding *encoding) {
+    if (wheel->radix == sizeof wheel->alphabet && wheel->positions <= power_or_max(10, wheel->field->size))
+        set_alphabet(wheel, encoding, true, false);
+    wheel->range.low = BL_MIN(0, wheel->range.high + 1 - (bl_int128)wheel->positions);
+}
+
+static bool verify_parts(bl_key_parts key, bl_error *error) {
+    BL_EACH (part, key) {
+        const bl_field *field = part->field, *tables[BL_DIMENSIONS_MAX];
+        if (bl_field_tables(field, tables) > 0)
+            return bl_fail(error, BL_RC_CANNOT_START, "key field \"%s\" is in a table", field->name);
+        for (const bl_key_part *earlier = key.items; earlier < part; earlier++) {
+            const bl_field *other = earlier->field;
+            if (field->offset < other->offset + other->size && other->offset < field->offset + field->size)
+                return bl_fail(error, BL_RC_CANNOT_START, "key fields \"%s\" and \"%s\" overlap", other->name,
+                               field->name);
+        }
+    }
+    return true;
+}
+
+static void make_wheels(bl_arena *arena, bl_sequence *sequence, bl_key_parts key, bool uses_conditions) {
+    sequence->uses_conditions = uses_conditions;
+    sequence->wheels.count = 0;
+    BL_EACH (part, key)
+        add_wheels(arena, sequence, part->field, part->field->offset, true);
+    grow_wheels(sequence);
+    BL_EACH (wheel, sequence->wheels)
+        simplify_wheel(wheel, sequence->encoding);
+}
+
+const bl_sequence *bl_sequence_plan(bl_arena *arena, const bl_layout *layout, bl_key_parts key,
+                                    uint64_t count, bl_error *error) {
+    if (!verify_parts(key, error)) return NULL;
+    bl_sequence *sequence = BL_NEW(arena, bl_sequence);
+    *sequence = (bl_sequence){.encoding = layout->convention.encoding, .count = count};
+    make_wheels(arena, sequence, key, true);
+    /* A key's level 88s often name only its special values. */
+    if (sequence->positions < count) make_wheels(arena, sequence, key, false);
+    if (sequence->positions >= count) return sequence;
+    bl_error_set(error, BL_RC_CANNOT_START, "the key is too short for %s records", BL_GROUPED(count));
+    bl_error_detail(error, "Only %s different keys can be made for it.", BL_GROUPED(sequence->positions));
+    bl_error_hint(error, "Ask for fewer records, or add a field to the key.");
+    return NULL;
+}
+
+static void show_position(const key_wheel *wheel, uint64_t position, uint8_t *bytes) {
+    const bl_field *field = wheel->field;
+    if (wheel->choices.count > 0) {
+        memcpy(bytes, wheel->choices.items[bl_share(wheel->capacity, position, wheel->positions)],
+               field->size);
+    } else if (wheel->radix > 0) {
+        for (size_t i = field->size; i-- > 0; position /= wheel->radix)
+            bytes[i] = wheel->alphabet[position % wheel->radix];
+    } else {
+        bl_number_encode(&field->number, wheel->range.low + position, bytes);
+    }
+}
+
+void bl_sequence_put(const bl_sequence *sequence, uint64_t index, bl_random *random, uint8_t *record) {
+    uint64_t first = bl_share(sequence->positions, index, sequence->count);
+    uint64_t end = bl_share(sequence->positions, index + 1, sequence->count);
+    uint64_t position = first + bl_random_below(random, end - first);
+    for (size_t i = sequence->wheels.count; i-- > 0;) {
+        const key_wheel *wheel = &sequence->wheels.items[i];
+        show_position(wheel, position % wheel->positions, record + wheel->offset);
+        position /= wheel->positions;
+    }
+}

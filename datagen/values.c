@@ -1,0 +1,148 @@
+#include "datagen/values.h"
+
+#include <ctype.h>
+#include <string.h>
+
+#include "engine/record/edit.h"
+
+enum { RANGE_SAMPLES = 1000, TEXT_BYTES_MAX = 256 };
+
+static bool is_numeric(const bl_field *field) {
+    return field->kind == BL_FIELD_NUMBER || field->kind == BL_FIELD_EDITED_NUMBER;
+}
+
+bl_range bl_picture_range(const bl_field *field) {
+    bl_range range = bl_number_capacity(&field->number);
+    bl_int128 most = bl_power_of_ten(field->number.digits) - 1;
+    return (bl_range){BL_MAX(range.low, -most), BL_MIN(range.high, most)};
+}
+
+bool bl_is_alphabetic(const bl_field *field) {
+    return strpbrk(field->picture, "Aa") && !strpbrk(field->picture, "Xx");
+}
+
+static void put_number(const bl_field *field, const bl_encoding *encoding, bl_int128 units, uint8_t *bytes) {
+    if (field->kind == BL_FIELD_NUMBER)
+        bl_number_encode(&field->number, units, bytes);
+    else
+        bl_edit_number(field, encoding, units, bytes);
+}
+
+/* Each count of digits is as likely as any other, so small and large values both occur. */
+static bl_int128 invent_number(const bl_field *field, bl_random *random) {
+    bl_range range = bl_picture_range(field);
+    bl_int128 limit = bl_power_of_ten(1 + (int)bl_random_below(random, field->number.digits));
+    bl_uint128 bits = bl_random_next(random);
+    if (field->number.digits > BL_NARROW_DIGITS_MAX) bits = bits << 64 | bl_random_next(random);
+    bl_int128 units = (bl_int128)(bits % (bl_uint128)BL_MIN(limit, range.high + 1));
+    return range.low < 0 && bl_random_one_in(random, 4) ? -units : units;
+}
+
+static void invent_letters(const bl_encoding *encoding, bl_random *random, uint8_t *bytes, size_t count) {
+    static const char consonants[] = "BCDFGHKLMNPRSTVZ", vowels[] = "AEIOUAEO";
+    for (size_t i = 0; i < count; i++) {
+        uint64_t bits = bl_random_next(random);
+        bytes[i] = encoding->from_ascii[(uint8_t)(i % 2 ? vowels[bits % 8] : consonants[bits % 16])];
+    }
+}
+
+static void invent_text(const bl_field *field, const bl_encoding *encoding, bl_random *random,
+                        uint8_t *bytes) {
+    size_t most = BL_MIN(field->size, TEXT_BYTES_MAX);
+    size_t count = most <= 4 ? most : most - bl_random_below(random, most - 3);
+    memset(bytes, encoding->from_ascii[' '], field->size);
+    invent_letters(encoding, random, bytes + (field->is_justified ? field->size - count : 0), count);
+}
+
+/* Digits suit every position but A. */
+static void invent_edited_text(const bl_field *field, const bl_encoding *encoding, bl_random *random,
+                               uint8_t *bytes) {
+    size_t count = 0;
+    for (const char *symbol = field->edit_symbols; *symbol; symbol++) {
+        if (*symbol == 'A')
+            invent_letters(encoding, random, bytes + count++, 1);
+        else if (*symbol == 'X' || *symbol == '9')
+            bytes[count++] = encoding->from_ascii['0' + bl_random_below(random, 10)];
+    }
+    bl_edit_text(field, encoding, bytes, count, bytes);
+}
+
+void bl_invent_value(const bl_field *field, const bl_encoding *encoding, bl_random *random, uint8_t *bytes) {
+    if (is_numeric(field))
+        put_number(field, encoding, invent_number(field, random), bytes);
+    else if (field->kind == BL_FIELD_EDITED_TEXT)
+        invent_edited_text(field, encoding, random, bytes);
+    else
+        invent_text(field, encoding, random, bytes);
+}
+
+static uint8_t *add_choice(bl_arena *arena, const bl_field *field, bl_choices *choices) {
+    uint8_t *bytes = bl_arena_alloc(arena, field->size);
+    BL_PUSH(arena, *choices, bytes);
+    return bytes;
+}
+
+static bool units_of(const bl_literal *literal, const bl_field *field, bl_int128 *units) {
+    return literal->is_number && bl_decimal_rescale(literal->number, field->number.scale, units);
+}
+
+static void add_numbers(bl_arena *arena, const bl_field *field, const bl_encoding *encoding,
+                        const bl_value_range *value, bl_choices *choices) {
+    bl_range range = bl_number_capacity(&field->number);
+    bl_int128 low, high;
+    if (!units_of(&value->low, field, &low)) return;
+    if (!value->is_range || !units_of(&value->high, field, &high)) high = low;
+    low = BL_MAX(low, range.low);
+    high = BL_MIN(high, range.high);
+    if (low > high) return;
+    /* Unsigned, since a range may be wider than the largest signed value. */
+    bl_uint128 width = (bl_uint128)high - (bl_uint128)low, step = width / RANGE_SAMPLES + 1;
+    for (bl_uint128 above = 0; above < width; above += step)
+        put_number(field, encoding, (bl_int128)((bl_uint128)low + above), add_choice(arena, field, choices));
+    put_number(field, encoding, high, add_choice(arena, field, choices));
+}
+
+static const uint8_t *add_text(bl_arena *arena, const bl_field *field, const bl_encoding *encoding,
+                               const bl_literal *literal, bl_choices *choices) {
+    if (!literal->repeats && literal->size > field->size) return NULL;
+    uint8_t *bytes = add_choice(arena, field, choices);
+    bl_literal_fill(literal, encoding, false, bytes, field->size);
+    return bytes;
+}
+
+/* A range gives its ends, and the letters and digits between them at the first place where they differ. */
+static void add_texts(bl_arena *arena, const bl_field *field, const bl_encoding *encoding,
+                      const bl_value_range *value, bl_choices *choices) {
+    const uint8_t *low = add_text(arena, field, encoding, &value->low, choices);
+    const uint8_t *high = value->is_range ? add_text(arena, field, encoding, &value->high, choices) : NULL;
+    if (!low || !high) return;
+    size_t place = 0;
+    while (place + 1 < field->size && low[place] == high[place])
+        place++;
+    for (unsigned byte = low[place] + 1U; byte < high[place]; byte++) {
+        uint32_t character = encoding->to_unicode[byte];
+        if (character > 127 || !isalnum((int)character)) continue;
+        uint8_t *between = memcpy(add_choice(arena, field, choices), low, field->size);
+        between[place] = (uint8_t)byte;
+    }
+}
+
+/* A group's value is only text, which would spoil a number inside it. */
+static bool holds_only_text(const bl_field *top) {
+    for (const bl_field *field = top; field; field = bl_field_next(top, field))
+        if (is_numeric(field)) return false;
+    return true;
+}
+
+bl_choices bl_condition_choices(bl_arena *arena, const bl_field *field, const bl_encoding *encoding) {
+    bl_choices choices = {0};
+    BL_EACH (condition, field->conditions) {
+        BL_EACH (value, condition->values) {
+            if (is_numeric(field))
+                add_numbers(arena, field, encoding, value, &choices);
+            else if (holds_only_text(field))
+                add_texts(arena, field, encoding, value, &choices);
+        }
+    }
+    return choices;
+}

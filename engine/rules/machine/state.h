@@ -1,0 +1,107 @@
+/* The inside of a machine, shared by its parts. */
+#pragma once
+
+#include <string.h>
+
+#include "engine/rules/machine.h"
+
+typedef struct {
+    int64_t *values;
+    uint8_t *changed;
+    int64_t blank; /* Its value in a blank record. */
+} column_state;
+
+/* An operation, tied to this machine's memory. */
+typedef struct instruction {
+    const void *handler;
+    const struct instruction *target;
+    int64_t *values;
+    uint8_t *changed;
+    bl_op op;
+} instruction;
+
+typedef struct {
+    uint8_t *bytes; /* Of the current record. */
+    size_t row;     /* In the columns. */
+    size_t size;
+    const uint8_t *blank;
+    uint64_t stamp; /* The key or event for which it was last freshened or found. */
+} area_state;
+
+/* Worth high * 2^64 + low. No block has enough records to overflow either. */
+typedef struct {
+    bl_int128 low, high;
+} addend_sum;
+
+struct bl_machine {
+    const bl_program *program;
+    const bl_kernels *kernels;
+    const bl_lookup *lookups;
+    instruction *code;
+    int64_t *registers;
+    mpz_t *bigs;
+    column_state *columns;
+    addend_sum *sums;
+    bl_rows rows[2];
+    uint8_t *present;
+    bl_event event;
+    area_state areas[BL_AREAS_MAX + 1];
+    bl_key_value noted_key;
+    bl_buffer undo;
+    const bl_site *fault;
+    bl_effects effects;
+};
+
+#define NO_STAMP UINT64_MAX
+
+_Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "a wide register starts with its low half");
+
+BL_INLINE bl_int128 get_wide(const int64_t *registers, uint32_t at) {
+    bl_int128 value;
+    memcpy(&value, registers + at, sizeof value);
+    return value;
+}
+
+BL_INLINE void set_wide(int64_t *registers, uint32_t at, bl_int128 value) {
+    memcpy(registers + at, &value, sizeof value);
+}
+
+BL_INLINE uint8_t *bytes_at(const bl_machine *m, const bl_place *place) {
+    return m->areas[place->area].bytes + place->offset + m->registers[place->shift];
+}
+
+BL_INLINE size_t size_at(const bl_machine *m, const bl_place *place) {
+    return (size_t)m->registers[place->size];
+}
+
+/* Working items last for a key, and other areas for an event. */
+BL_INLINE uint64_t stamp_for(const bl_machine *m, uint32_t area) {
+    return area == BL_AREA_WORKING ? m->event.master : (uint64_t)m->event.transaction << 32 | m->event.master;
+}
+
+/* Whether a quotient cut towards zero moves away from it. `against_half` compares the remainder, which is not
+ * 0, with half of the divisor. */
+BL_INLINE bool rounds_away(bl_rounding rounding, bool is_negative, bool is_odd, int against_half) {
+    switch (rounding) {
+    case BL_NEAREST_AWAY_FROM_ZERO: return against_half >= 0;
+    case BL_NEAREST_TOWARD_ZERO: return against_half > 0;
+    case BL_NEAREST_EVEN: return against_half > 0 || (against_half == 0 && is_odd);
+    case BL_AWAY_FROM_ZERO: return true;
+    case BL_TOWARD_GREATER: return !is_negative;
+    case BL_TOWARD_LESSER: return is_negative;
+    default: return false;
+    }
+}
+
+/* execute.c. With `entry`, every event starts there. */
+size_t bl_execute(bl_machine *m, const bl_event *events, size_t count, const instruction *entry);
+/* machine.c */
+void bl_blank_area(bl_machine *m, uint32_t area);
+/* undo.c: logs what `next` will change. */
+void bl_save(bl_machine *m, const instruction *next);
+/* These run the operations that are too long or too rare for the main loop, and say whether to jump. */
+bool bl_execute_big(bl_machine *m, const bl_op *op);
+bool bl_execute_text(bl_machine *m, const bl_op *op);
+bool bl_execute_verb(bl_machine *m, const bl_op *op);
+/* faults.c */
+void bl_show_message_part(const bl_machine *m, const bl_message_part *part, bl_buffer *text);

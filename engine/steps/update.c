@@ -1,0 +1,222 @@
+/* Runs one block of an update. Its masters always fit one window. Its transactions take more than one only when
+ * they all have the same key. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "engine/steps/match.h"
+#include "engine/steps/rejects.h"
+#include "engine/steps/update_plan.h"
+
+enum { WAITING_BYTES_MAX = 2 << 20 }; /* Of output, before it is delivered in the middle of a block. */
+
+typedef struct {
+    bl_arena arena;
+    const bl_update *plan;
+    const bl_step_context *context;
+    bl_feed *masters, *transactions;
+    bl_matcher matcher;
+    bl_machine *machine;
+    const uint8_t *present;
+    bl_block *block;
+    bl_buffer gathered, rejects, reasons, key, code, reason;
+    bl_buffer **buffers; /* For each output but the first. */
+    bl_bytes *outputs;
+} update_worker;
+
+static void *open_worker(const bl_step *step, const bl_step_context *context, bl_io *io) {
+    update_worker *w = bl_allocated(calloc(1, sizeof *w));
+    bl_arena *arena = &w->arena;
+    const bl_update *plan = w->plan = (const bl_update *)step;
+    const size_t master_capacity = bl_feed_capacity(context, 0, 1);
+    const size_t transaction_capacity = bl_feed_capacity(context, 1, step->input_count - 1);
+    w->context = context;
+    w->masters = bl_feed_open(arena, step, context, io, 0, 1, transaction_capacity);
+    w->transactions = bl_feed_open(arena, step, context, io, 1, step->input_count - 1, 0);
+    const bl_window *masters = bl_feed_window(w->masters), *transactions = bl_feed_window(w->transactions);
+    w->matcher = bl_matcher_make(arena, masters, master_capacity, transactions, transaction_capacity,
+                                 bl_step_match_words(step));
+    w->machine = bl_machine_open(arena, plan->program, context->kernels, context->lookups,
+                                 (bl_rows[]){{masters->records, master_capacity + transaction_capacity},
+                                             {transactions->records, transaction_capacity}});
+    w->outputs = BL_NEW_ARRAY(arena, bl_bytes, bl_step_output_count(step));
+    w->buffers = BL_NEW_ARRAY(arena, bl_buffer *, bl_step_output_count(step));
+    if (plan->rejects) {
+        w->buffers[plan->rejects] = &w->rejects;
+        w->buffers[plan->rejects + 1] = &w->reasons;
+    }
+    for (size_t i = 0; i < plan->scope.areas.count; i++)
+        if (plan->scope.areas.items[i].role == BL_AREA_OUTPUT)
+            w->buffers[plan->scope.areas.items[i].index - step->input_count] = &bl_machine_effects(w->machine)->written[i];
+    return w;
+}
+
+static void close_worker(void *worker) {
+    update_worker *w = worker;
+    bl_machine_close(w->machine);
+    bl_buffer *buffers[] = {&w->gathered, &w->rejects, &w->reasons, &w->key, &w->code, &w->reason};
+    for (size_t i = 0; i < BL_COUNT(buffers); i++)
+        bl_buffer_free(buffers[i]);
+    bl_arena_free(&w->arena);
+    free(w);
+}
+
+static const uint8_t *record_at(const bl_feed *feed, size_t row) {
+    return bl_feed_window(feed)->records + row * bl_feed_window(feed)->stride;
+}
+
+static void blame(const update_worker *w, const bl_feed *feed, size_t row, bl_error *error) {
+    uint64_t record = 0;
+    const size_t input = bl_feed_origin(feed, row, &record);
+    bl_input_blame(&w->context->inputs[input], record, w->plan->step.streams.items[input].key, record_at(feed, row), error);
+}
+
+static bool fail_event(update_worker *w, const bl_event *event, bl_error *error) {
+    bl_machine_report(w->machine, error);
+    bl_machine_undo(w->machine);
+    if (event->master < bl_feed_window(w->masters)->count) {
+        blame(w, w->masters, event->master, error);
+    } else if (event->transaction == BL_NO_TRANSACTION) {
+        const bl_key *key = w->plan->step.streams.items[0].key;
+        w->key.size = 0;
+        bl_key_show(&w->key, key, key->parts.count, record_at(w->masters, event->master));
+        bl_error_detail(error, "The master with key %s, which this run inserted.", bl_buffer_text(&w->key));
+    }
+    if (event->transaction != BL_NO_TRANSACTION) blame(w, w->transactions, event->transaction, error);
+    return false;
+}
+
+static void write_reject(update_worker *w, size_t row, const char *code, const char *reason) {
+    uint64_t record = 0;
+    const bl_stream *stream = &w->plan->step.streams.items[bl_feed_origin(w->transactions, row, &record)];
+    const uint8_t *bytes = record_at(w->transactions, row);
+    bl_buffer_append(&w->rejects, bytes, stream->file->length);
+    bl_key_show(&w->key, stream->key, stream->key->parts.count, bytes);
+    bl_reasons_add(&w->reasons, record, bl_buffer_text(&w->key), code, reason, stream->file->name);
+}
+
+static bool reject(update_worker *w, const bl_event *event, bl_error *error) {
+    const bl_update *plan = w->plan;
+    if (!bl_machine_fault(w->machine)->can_reject) return fail_event(w, event, error);
+    if (!plan->rejects && !plan->has_on_reject) {
+        fail_event(w, event, error);
+        return bl_fail_hint(error, "To set such transactions aside and go on, give the update a \"rejects\" file.");
+    }
+    w->key.size = w->code.size = w->reason.size = 0;
+    bl_machine_explain(w->machine, &w->code, &w->reason);
+    bl_machine_undo(w->machine);
+    const char *code = bl_buffer_text(&w->code), *reason = bl_buffer_text(&w->reason);
+    w->block->tally.counts[plan->rejected]++;
+    bl_tally_count_code(&w->block->tally, code, reason, false, 1);
+    if (plan->rejects) write_reject(w, event->transaction, code, reason);
+    return !plan->has_on_reject || bl_machine_run_reject(w->machine, event, code, reason) || fail_event(w, event, error);
+}
+
+static void count_warnings(update_worker *w) {
+    bl_buffer *warnings = &bl_machine_effects(w->machine)->warnings;
+    for (size_t done = 0; done < warnings->size;) {
+        const char *code = (const char *)warnings->bytes + done, *reason = code + strlen(code) + 1;
+        bl_tally_count_code(&w->block->tally, code, reason, true, 1);
+        done += strlen(code) + strlen(reason) + 2;
+    }
+    warnings->size = 0;
+}
+
+static bool run_events(update_worker *w, const bl_event *events, size_t count, bl_error *error) {
+    for (size_t done = 0; (done += bl_machine_run(w->machine, events + done, count - done)) < count; done++)
+        BL_TRY(reject(w, &events[done], error));
+    count_warnings(w);
+    return true;
+}
+
+static bool run_window(update_worker *w, bl_error *error) {
+    BL_TRY(bl_feed_next(w->transactions, error));
+    const size_t count = bl_feed_window(w->transactions)->count;
+    if (!bl_matcher_match(&w->matcher)) {
+        /* The records ahead must be out of order, and the feed will say where. */
+        while (bl_feed_has_more(w->transactions))
+            BL_TRY(bl_feed_next(w->transactions, error));
+        return bl_fail(error, BL_RC_FAILED, "the transactions changed while they were being read");
+    }
+    bl_machine_take_transactions(w->machine, count);
+    if (!w->plan->has_on_master) return run_events(w, w->matcher.events, count, error);
+    return run_events(w, w->matcher.all_events,
+                      bl_matcher_add_masters(&w->matcher, !bl_feed_has_more(w->transactions)), error);
+}
+
+static void gather_rows(update_worker *w, size_t row, size_t end) {
+    while (row < end) {
+        const uint8_t *absent = memchr(w->present + row, 0, end - row);
+        const size_t run = (absent ? (size_t)(absent - w->present) : end) - row;
+        bl_buffer_append(&w->gathered, record_at(w->masters, row), run * bl_feed_window(w->masters)->stride);
+        row += run + 1;
+    }
+}
+
+/* The masters that are present, in key order. */
+static bl_bytes gather(update_worker *w) {
+    const bl_window *masters = bl_feed_window(w->masters);
+    const bl_matcher *matcher = &w->matcher;
+    bl_machine_put_masters(w->machine, masters->count + matcher->new_key_count);
+    if (!memchr(w->present, 0, masters->count) && !memchr(w->present + masters->count, 1, matcher->new_key_count))
+        return (bl_bytes){masters->records, masters->count * masters->stride};
+    w->gathered.size = 0;
+    size_t row = 0;
+    for (size_t i = 0; i < matcher->new_key_count; i++) {
+        if (!w->present[masters->count + i]) continue;
+        gather_rows(w, row, matcher->new_key_places[i]);
+        row = matcher->new_key_places[i];
+        bl_buffer_append(&w->gathered, record_at(w->masters, masters->count + i), masters->stride);
+    }
+    gather_rows(w, row, masters->count);
+    return (bl_bytes){w->gathered.bytes, w->gathered.size};
+}
+
+/* Empties the buffers into `outputs`, which are good until rules run again. */
+static const bl_bytes *take_outputs(update_worker *w, bl_bytes masters) {
+    w->outputs[0] = masters;
+    for (size_t i = 1; i < bl_step_output_count(&w->plan->step); i++) {
+        w->outputs[i] = (bl_bytes){w->buffers[i]->bytes, w->buffers[i]->size};
+        w->buffers[i]->size = 0;
+    }
+    return w->outputs;
+}
+
+static size_t waiting_bytes(const update_worker *w) {
+    size_t size = 0;
+    for (size_t i = 1; i < bl_step_output_count(&w->plan->step); i++)
+        size += w->buffers[i]->size;
+    return size;
+}
+
+static bool apply(update_worker *w, bl_error *error) {
+    bl_feed_start(w->masters, w->block);
+    bl_feed_start(w->transactions, w->block);
+    bl_matcher_start(&w->matcher);
+    BL_TRY(bl_feed_next(w->masters, error));
+    bl_assert(!bl_feed_has_more(w->masters));
+    w->present = bl_machine_take_masters(w->machine, bl_feed_window(w->masters)->count);
+    do {
+        if (waiting_bytes(w) > WAITING_BYTES_MAX)
+            BL_TRY(w->block->deliver(w->block, take_outputs(w, (bl_bytes){0}), error));
+        BL_TRY(run_window(w, error));
+    } while (bl_feed_has_more(w->transactions));
+    return true;
+}
+
+static bool run_block(void *worker, bl_block *block, bl_error *error) {
+    update_worker *w = worker;
+    const bl_update *plan = w->plan;
+    w->block = block;
+    const bool is_applied = apply(w, error);
+    /* A failed block is emptied out too, so that the next starts clean. */
+    bl_effects *effects = bl_machine_effects(w->machine);
+    block->tally.counts[plan->applied] += effects->applied;
+    block->tally.counts[plan->inserted] += effects->inserted;
+    block->tally.counts[plan->deleted] += effects->deleted;
+    effects->applied = effects->inserted = effects->deleted = effects->warnings.size = 0;
+    bl_machine_collect_totals(w->machine, block->tally.amounts, plan->total_scales);
+    const bl_bytes *outputs = take_outputs(w, is_applied ? gather(w) : (bl_bytes){0});
+    return is_applied && block->deliver(block, outputs, error);
+}
+
+const bl_step_kind bl_update_kind = {"update", open_worker, run_block, close_worker};

@@ -1,0 +1,287 @@
+/* Turns an update's files and rule texts into a step. */
+#include "engine/steps/update_plan.h"
+
+#include <string.h>
+#include <strings.h>
+
+#include "engine/record/copybook.h"
+#include "engine/steps/checks.h"
+#include "engine/steps/rejects.h"
+
+typedef struct {
+    bl_arena *arena;
+    const bl_update_spec *spec;
+    bl_update *update;
+    bl_step *step;
+    bl_scope *scope;
+    bl_error *error;
+} planner;
+
+static bool same_field(const bl_field *a, const bl_field *b) {
+    return a->kind == b->kind && a->offset == b->offset && a->size == b->size && a->occurs == b->occurs &&
+           a->children.count == b->children.count && strcasecmp(bl_field_name(a), bl_field_name(b)) == 0 &&
+           (a->kind != BL_FIELD_NUMBER || memcmp(&a->number, &b->number, sizeof a->number) == 0);
+}
+
+static bool same_records(const bl_file *a, const bl_file *b) {
+    const bl_field *x = a->layout->root, *y = b->layout->root;
+    while (x && y && same_field(x, y)) {
+        x = bl_field_next(a->layout->root, x);
+        y = bl_field_next(b->layout->root, y);
+    }
+    return !x && !y && a->length == b->length;
+}
+
+static bool same_key(const bl_file *a, const bl_file *b) {
+    if (a->key.count != b->key.count) return false;
+    for (size_t i = 0; i < a->key.count; i++)
+        if (!same_field(a->key.items[i].field, b->key.items[i].field) ||
+            a->key.items[i].descending != b->key.items[i].descending)
+            return false;
+    return true;
+}
+
+static bool require_like(const planner *p, const bl_file *file, const bl_file *model, bool is_alike,
+                         const char *need) {
+    if (is_alike) return true;
+    bl_fail_at(p->error, file->position, "file \"%s\" must have the %s of \"%s\"", file->name, need, model->name);
+    return bl_fail_hint(p->error, "Describe it with \"like: %s\".", model->name);
+}
+
+static bool require_key(const planner *p, const bl_file *file) {
+    if (file->key.count > 0) return true;
+    bl_fail_at(p->error, file->position, "file \"%s\" needs a key for step \"%s\"", file->name, p->spec->name);
+    return bl_fail_hint(p->error, "Add \"key:\" with the field or fields that identify its records.");
+}
+
+static bool require_encoding(const planner *p, const bl_file *file) {
+    if (bl_encoding_same(file->layout->convention.encoding, p->scope->encoding)) return true;
+    bl_fail_at(p->error, file->position, "file \"%s\" is in %s, but \"%s\" is in %s", file->name,
+               file->layout->convention.encoding->name, p->spec->master->name, p->scope->encoding->name);
+    return bl_fail_hint(p->error, "In this version, all the files of a step share one encoding.");
+}
+
+static bl_stream *add_stream(const planner *p, const bl_file *file) {
+    BL_PUSH(p->arena, p->step->streams, (bl_stream){file, p->step->streams.count});
+    BL_PUSH(p->arena, p->scope->files, file);
+    return &p->step->streams.items[p->step->streams.count - 1];
+}
+
+static bool add_inputs(const planner *p) {
+    const bl_update_spec *spec = p->spec;
+    const size_t count = 1 + spec->transactions.count;
+    if (count > BL_INPUTS_MAX)
+        return bl_fail_at(p->error, spec->position, "a step can read at most %d transaction files", BL_INPUTS_MAX - 1);
+    bl_key *keys = BL_NEW_ARRAY(p->arena, bl_key, count);
+    bl_key_parts parts[BL_INPUTS_MAX];
+    const char *names[BL_INPUTS_MAX];
+    for (size_t i = 0; i < count; i++) {
+        const bl_file *file = i == 0 ? spec->master : spec->transactions.items[i - 1];
+        BL_TRY(require_key(p, file));
+        if (i > 1) {
+            const bl_file *first = spec->transactions.items[0];
+            BL_TRY(require_like(p, file, first, same_records(file, first) && same_key(file, first), "layout, length and key"));
+        }
+        parts[i] = file->key;
+        names[i] = file->name;
+        bl_stream *stream = add_stream(p, file);
+        stream->key = &keys[i];
+        stream->is_unique = i == 0 || file->is_unique;
+        stream->may_hold_invalid = i > 0;
+    }
+    p->step->input_count = count;
+    if (bl_keys_make(p->arena, p->scope->encoding, parts, names, count, keys, p->error)) return true;
+    bl_error_locate(p->error, p->step->streams.items[count - 1].file->position);
+    return false;
+}
+
+static bool add_rejects(const planner *p) {
+    const bl_file *rejects = p->spec->rejects, *transactions = p->spec->transactions.items[0];
+    BL_TRY(require_encoding(p, rejects));
+    BL_TRY(require_like(p, rejects, transactions, rejects->length == transactions->length, "length"));
+    p->update->rejects = bl_step_output_count(p->step);
+    add_stream(p, rejects)->may_hold_invalid = true;
+    bl_file *reasons = BL_NEW(p->arena, bl_file);
+    *reasons = (bl_file){bl_arena_printf(p->arena, "%s.csv", rejects->name), bl_arena_printf(p->arena, "%s.csv", rejects->path),
+                         .is_temporary = rejects->is_temporary, .position = rejects->position};
+    add_stream(p, reasons)->heading = BL_REASONS_HEADING;
+    return true;
+}
+
+static bl_area *add_area(const planner *p, bl_area_role role, const bl_layout *layout, uint32_t size) {
+    bl_area area = {role, .layout = layout};
+    if (layout) {
+        bl_field *record = bl_arena_copy(p->arena, layout->root, sizeof *record);
+        record->size = size;
+        area.record = record;
+    }
+    BL_PUSH(p->arena, p->scope->areas, area);
+    return &p->scope->areas.items[p->scope->areas.count - 1];
+}
+
+static bl_area *add_file_area(const planner *p, bl_area_role role, const bl_file *file) {
+    bl_area *area = add_area(p, role, file ? file->layout : NULL, file ? file->length : 0);
+    if (file) BL_PUSH(p->arena, area->names, file->name);
+    return area;
+}
+
+static bool add_working_area(const planner *p, bl_area_role role, const bl_source *source) {
+    const bl_layout *layout = NULL;
+    if (source->text) {
+        layout = bl_copybook_parse(p->arena, source, BL_COPYBOOK_WORKING, &p->spec->master->layout->convention, p->error);
+        BL_TRY(layout);
+    }
+    add_area(p, role, layout, layout ? layout->root->size : 0);
+    return true;
+}
+
+static bool add_fixed_areas(const planner *p) {
+    const bl_update_spec *spec = p->spec;
+    const bl_stream *streams = p->step->streams.items;
+    bl_area *master = add_file_area(p, BL_AREA_MASTER, spec->master);
+    BL_PUSH(p->arena, master->names, spec->output->name);
+    master->key = streams[0].key;
+    bl_area *transaction = add_file_area(p, BL_AREA_TRANSACTION, spec->transactions.count ? streams[1].file : NULL);
+    if (spec->transactions.count) transaction->key = streams[1].key;
+    for (size_t i = 1; i < spec->transactions.count; i++)
+        BL_PUSH(p->arena, transaction->names, spec->transactions.items[i]->name);
+    const char *text = bl_arena_printf(p->arena, "01 REJECT-CODE PIC X(%d).\n01 REJECT-REASON PIC X(%d).",
+                                       BL_CODE_BYTES_MAX, BL_REASON_BYTES_MAX);
+    return add_working_area(p, BL_AREA_WORKING, &spec->working) &&
+           add_working_area(p, BL_AREA_REJECT, &(bl_source){text, strlen(text), spec->position});
+}
+
+static bool add_lookup(const planner *p, const bl_file *file) {
+    bl_key *key = BL_NEW(p->arena, bl_key);
+    BL_TRY(require_key(p, file) && require_encoding(p, file));
+    if (!bl_keys_make(p->arena, p->scope->encoding, &file->key, &file->name, 1, key, p->error)) {
+        bl_error_locate(p->error, file->position);
+        return false;
+    }
+    bl_area *area = add_file_area(p, BL_AREA_LOOKUP, file);
+    area->key = key;
+    area->index = p->step->lookups.count;
+    add_area(p, BL_AREA_LOOKUP_KEY, file->layout, file->length)->key = key;
+    BL_PUSH(p->arena, p->step->lookups, (bl_lookup_file){file, key});
+    return true;
+}
+
+static bool add_files(const planner *p) {
+    const bl_update_spec *spec = p->spec;
+    if (BL_AREA_OUTPUT + spec->outputs.count + 2 * spec->lookups.count > BL_AREAS_MAX)
+        return bl_fail_at(p->error, spec->position, "a step can have at most %d outputs, where a lookup counts as two",
+                          BL_AREAS_MAX - BL_AREA_OUTPUT);
+    BL_EACH(file, spec->transactions) BL_TRY(require_encoding(p, *file));
+    BL_EACH(file, spec->outputs) BL_TRY(require_encoding(p, *file));
+    BL_TRY(require_encoding(p, spec->output) && add_inputs(p));
+    BL_TRY(require_like(p, spec->output, spec->master, same_records(spec->output, spec->master), "layout and length"));
+    add_stream(p, spec->output)->grows_with_input = true;
+    BL_TRY((!spec->rejects || add_rejects(p)) && add_fixed_areas(p));
+    BL_EACH(file, spec->outputs) add_file_area(p, BL_AREA_OUTPUT, *file)->index = add_stream(p, *file)->index;
+    BL_EACH(file, spec->lookups) BL_TRY(add_lookup(p, *file));
+    p->step->shape = (bl_tally_shape){p->step->streams.count, p->step->streams.count};
+    return true;
+}
+
+static bool require_blocks(const planner *p) {
+    const bl_update_spec *spec = p->spec;
+    const bl_source *rules = spec->rules;
+    if (spec->transactions.count > 0) {
+        if (rules[BL_ON_TRANSACTION].text) return true;
+        bl_fail_at(p->error, spec->position, "step \"%s\" has transactions but no rules for them", spec->name);
+        return bl_fail_hint(p->error, "Add \"on-transaction: |\" and the rules.");
+    }
+    if (!rules[BL_ON_TRANSACTION].text && !rules[BL_ON_REJECT].text && !spec->rejects) return true;
+    bl_fail_at(p->error, spec->position, "step \"%s\" has no transactions for its %s", spec->name,
+               rules[BL_ON_TRANSACTION].text ? "on-transaction" : spec->rejects ? "rejects" : "on-reject");
+    return bl_fail_hint(p->error, "Add \"transactions:\" to the update, or use only \"on-master\".");
+}
+
+static size_t add_counter(const planner *p, const char *name) {
+    BL_PUSH(p->arena, p->step->counters, (bl_counter){name, p->step->shape.counts});
+    return p->step->shape.counts++;
+}
+
+static bl_count_list list_of(const planner *p, size_t first, size_t second) {
+    bl_count_list list = {0};
+    BL_PUSH(p->arena, list, first);
+    if (second != first) BL_PUSH(p->arena, list, second);
+    return list;
+}
+
+static void add_balances(const planner *p) {
+    bl_update *update = p->update;
+    bl_step *step = p->step;
+    update->applied = add_counter(p, "applied");
+    update->rejected = add_counter(p, "rejected");
+    update->inserted = add_counter(p, "inserted");
+    update->deleted = add_counter(p, "deleted");
+    BL_PUSH(p->arena, step->balances,
+            (bl_balance){"masters in + inserted = masters out + deleted", list_of(p, 0, update->inserted),
+                         list_of(p, step->input_count, update->deleted)});
+    for (size_t input = 1; input < step->input_count; input++)
+        BL_PUSH(p->arena, step->rejectable, input);
+    if (step->input_count > 1)
+        BL_PUSH(p->arena, step->balances,
+                (bl_balance){"transactions = applied + rejected", step->rejectable,
+                             list_of(p, update->applied, update->rejected)});
+    const size_t rejects = step->input_count + update->rejects;
+    if (update->rejects)
+        BL_PUSH(p->arena, step->balances,
+                (bl_balance){"rejected = rejects out", list_of(p, update->rejected, update->rejected),
+                             list_of(p, rejects, rejects)});
+}
+
+/* A transaction whose summed field is invalid must be rejected, even if no rule reads that field. */
+static bl_statements validate_sums(const planner *p, const bl_statements *rules) {
+    bl_statements all = {0};
+    for (size_t input = 1; input < p->step->input_count; input++) {
+        BL_EACH(sum, p->step->streams.items[input].sums) {
+            const bl_position position = p->spec->rules[BL_ON_TRANSACTION].start;
+            const bl_layout *own = p->step->streams.items[input].file->layout;
+            /* The rules know the field by the first file's layout, which has the same shape. */
+            const bl_field *root = p->scope->areas.items[BL_AREA_TRANSACTION].layout->root, *field = root;
+            for (const bl_field *twin = own->root; twin != sum->field; twin = bl_field_next(own->root, twin))
+                field = bl_field_next(root, field);
+            bl_expression *value = BL_NEW(p->arena, bl_expression);
+            *value = (bl_expression){BL_EXPRESSION_FIELD, position,
+                                     .reference = {BL_AREA_TRANSACTION, field, .position = position}};
+            BL_PUSH(p->arena, all, (bl_statement){BL_STATEMENT_COMPUTE, position, value});
+        }
+    }
+    BL_EACH(statement, *rules) BL_PUSH(p->arena, all, *statement);
+    return all;
+}
+
+static bool compile_rules(const planner *p) {
+    const bl_update_spec *spec = p->spec;
+    bl_statements parsed[BL_RULE_BLOCKS] = {0};
+    const bl_statements *blocks[BL_RULE_BLOCKS] = {0};
+    for (bl_rule_block block = 0; block < BL_RULE_BLOCKS; block++) {
+        if (!spec->rules[block].text) continue;
+        BL_TRY(bl_rules_parse(p->arena, p->scope, block, &spec->rules[block], &parsed[block], &p->step->remarks, p->error));
+        blocks[block] = &parsed[block];
+    }
+    /* The checks need the totals' scales from the rules, and the rules need to know what the checks sum. */
+    const bl_program *draft = bl_rules_compile(p->arena, p->scope, blocks);
+    p->update->total_scales = bl_step_add_totals(p->arena, p->step, draft);
+    BL_EACH(check, spec->checks) BL_TRY(bl_step_add_check(p->arena, p->step, p->scope, check, p->update->total_scales, p->error));
+    parsed[BL_ON_TRANSACTION] = validate_sums(p, &parsed[BL_ON_TRANSACTION]);
+    p->update->program = bl_rules_compile(p->arena, p->scope, blocks);
+    p->update->has_on_master = blocks[BL_ON_MASTER];
+    p->update->has_on_reject = blocks[BL_ON_REJECT];
+    return true;
+}
+
+const bl_step *bl_update_plan(bl_arena *arena, const bl_update_spec *spec, bl_error *error) {
+    bl_update *update = BL_NEW(arena, bl_update);
+    const planner p = {arena, spec, update, &update->step, &update->scope, error};
+    update->step = (bl_step){&bl_update_kind, spec->name};
+    update->scope = (bl_scope){spec->master->layout->convention.encoding, .parameters = spec->parameters};
+    if (!require_blocks(&p) || !add_files(&p)) return NULL;
+    add_balances(&p);
+    BL_EACH(total, spec->totals) {
+        if (!bl_scope_add_total(arena, &update->scope, total, error)) return NULL;
+    }
+    return compile_rules(&p) ? &update->step : NULL;
+}
