@@ -5,6 +5,7 @@
 #include "cli/commands.h"
 #include "cli/outline.h"
 #include "job/job.h"
+#include "merge/publish.h"
 
 static void print_section(const char *title, const cli_table *table) {
     if (table->cells.count == 0) return;
@@ -98,6 +99,15 @@ static void print_step(bl_arena *arena, const bl_job *job, const bl_job_step *pl
         cli_add_row(&table, &heading, cli_one_line(arena, check->text));
     heading = "Reject limit";
     if (planned->reject_limit.text) cli_add_row(&table, &heading, planned->reject_limit.text);
+    heading = "Runs";
+    if (planned->is_in_place || planned->is_once_a_month)
+        cli_add_row(&table, &heading,
+                    bl_arena_printf(arena, "%sonce a %s, by --date", planned->is_in_place ? "in place, " : "",
+                                    planned->is_once_a_month ? "month" : "day"));
+    heading = "Checkpoints";
+    if (planned->checkpoint_records)
+        cli_add_row(&table, &heading,
+                    bl_arena_printf(arena, "every %s records", BL_GROUPED(planned->checkpoint_records)));
     heading = "Remarks";
     BL_EACH (remark, step->remarks)
         cli_add_row(&table, &heading,
@@ -117,6 +127,10 @@ static bool check(cli_call *call) {
     BL_TRY(cli_parse(call, options, &path, 1));
     const bl_job *job = bl_job_load(call->arena, path, settings.items, settings.count, call->error);
     BL_TRY(job);
+    bl_paths paths = {0};
+    BL_EACH (known, job->paths)
+        BL_PUSH(call->arena, paths, known->identity.resolved);
+    BL_TRY(bl_publish_recover(call->arena, paths, cli_print_note, NULL, call->error));
     printf("Job %s is valid\n", cli_one_line(call->arena, job->name));
     print_parameters(call->arena, job);
     print_files(call->arena, job);

@@ -66,6 +66,14 @@ static void append_source_line(bl_buffer *out, const bl_error *error) {
     bl_arena_free(&arena);
 }
 
+void cli_print_note(void *listener, const char *text) {
+    (void)listener;
+    bl_buffer harmless = {0};
+    append_harmless(&harmless, text, strlen(text), "");
+    fprintf(stderr, "bline: note: %s\n", bl_buffer_text(&harmless));
+    bl_buffer_free(&harmless);
+}
+
 void cli_print_error(const bl_error *error) {
     bl_buffer text = {0}, harmless = {0};
     bl_buffer_append_text(&text, *error->path ? error->path : "bline");

@@ -8,6 +8,8 @@
 
 /* To standard error: "path:line:column: error: message", the source line with a caret, detail and hint. */
 void cli_print_error(const bl_error *error);
+/* A bl_note_taker for commands without a progress bar. */
+void cli_print_note(void *listener, const char *text);
 
 /* Makes a closed pipe or a file size limit fail the write, where it would have killed the process. */
 void cli_output_start(void);

@@ -2,7 +2,9 @@
 #include "cli/file_options.h"
 #include "cli/print.h"
 #include "engine/io/input.h"
+#include "engine/io/path.h"
 #include "engine/record/show.h"
+#include "merge/publish.h"
 
 typedef struct {
     uint64_t skip, count;
@@ -92,6 +94,9 @@ static bool view(cli_call *call) {
     BL_TRY(cli_parse(call, options, &path, 1));
     BL_TRY(cli_describe_file(call, &described, path, &file));
     v.encoding = file.layout->convention.encoding;
+
+    const char *resolved = bl_path_identify(call->arena, path).resolved;
+    BL_TRY(bl_publish_recover(call->arena, (bl_paths){&resolved, 1}, cli_print_note, NULL, call->error));
 
     /* The whole records come before the error about a partial one: they may show what is wrong. */
     bl_input input;

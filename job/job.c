@@ -33,3 +33,7 @@ const bl_job_path *bl_job_find_path(const bl_job *job, bl_path_identity identity
         if (bl_path_same(path->identity, identity)) return path;
     return NULL;
 }
+
+const char *bl_job_stamp_path(bl_arena *arena, const char *path) {
+    return bl_arena_printf(arena, "%s.stamp", bl_path_identify(arena, path).resolved);
+}

@@ -1,26 +1,23 @@
 /* A job file, read, checked and planned. Loading reads copybooks, but no records. */
 #pragma once
 
+#include "engine/io/path.h"
 #include "engine/steps/update.h"
-#include "job/path.h"
-
-enum { BL_LIMIT_DECIMALS_MAX = 9 }; /* Of a percentage. */
-
-typedef struct {
-    enum { BL_LIMIT_NONE, BL_LIMIT_COUNT, BL_LIMIT_PERCENT } kind;
-    bl_decimal value; /* Rejects up to and including this pass. */
-    const char *text; /* As written. */
-} bl_limit;
+#include "job/limits.h"
 
 typedef struct {
     const bl_step *step;
     bl_position position;
-    bl_limit reject_limit;
+    bl_reject_limits reject_limit;
+    uint64_t checkpoint_records; /* 0 for checkpoints by time. */
+    bool is_once_a_month;
+    bool is_in_place; /* Its first output replaces its first input. */
 } bl_job_step;
 
 typedef struct {
     bl_path_identity identity; /* When the job was loaded. */
     const char *purpose;       /* "the job file" */
+    bool is_shared;            /* Some step reads it without updating it in place. */
 } bl_job_path;
 
 typedef struct {
@@ -37,3 +34,5 @@ const bl_job *bl_job_load(bl_arena *arena, const char *path, const char *const *
                           size_t setting_count, bl_error *error);
 /* NULL if the file is none of the job's. */
 const bl_job_path *bl_job_find_path(const bl_job *job, bl_path_identity identity);
+/* Where the stamp of the master at `path` is, resolved. */
+const char *bl_job_stamp_path(bl_arena *arena, const char *path);

@@ -10,6 +10,7 @@ enum { BL_REPORT_FORMAT = 1 }; /* Rises when a key goes away or changes its mean
 
 /* `job` is NULL if it did not load. Release the report with json_decref. */
 json_t *bl_report_new(const char *job_path, const bl_job *job);
+void bl_report_set_date(json_t *report, bl_date date);
 void bl_report_add_step(json_t *report, const bl_step_outcome *outcome);
 /* For a failure outside any step. */
 void bl_report_set_error(json_t *report, const bl_error *error);

@@ -6,6 +6,7 @@
 typedef enum {
     BL_SIMULATE_NOTHING,
     BL_SIMULATE_PARTITION,    /* The partition fails. */
+    BL_SIMULATE_RECORD,       /* The partition fails after this record of the counted input. */
     BL_SIMULATE_SKIP_BLOCK,   /* The block is never run. */
     BL_SIMULATE_LOSE_RECORD,  /* The block loses a record of its first output before that is counted. */
     BL_SIMULATE_DROP_BLOCK,   /* The block is counted but not written. */
@@ -15,7 +16,7 @@ typedef enum {
 
 typedef struct {
     bl_simulation_kind kind;
-    uint64_t number; /* Of the partition or block, from 1. */
+    uint64_t number; /* Of the partition, record or block, from 1. */
 } bl_simulation;
 
 /* From text such as "partition=3" or "drop-block=1". */

@@ -38,3 +38,9 @@ def bline():
     if not EXECUTABLE.is_file():
         pytest.exit(f"{EXECUTABLE} does not exist: run ./dev build, or set BLINE", returncode=2)
     return run_bline
+
+
+@pytest.fixture(scope="session", autouse=True)
+def private_ledger(tmp_path_factory):
+    """Keeps the tests' runs out of the user's own ledger."""
+    os.environ["XDG_STATE_HOME"] = str(tmp_path_factory.mktemp("state"))

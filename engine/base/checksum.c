@@ -2,6 +2,7 @@
 
 #include <isa-l/crc64.h>
 #include <pthread.h>
+#include <string.h>
 
 /* Polynomials over GF(2) with the bits reversed, as the CRC keeps them: the top bit is x^0. */
 static const uint64_t POLYNOMIAL = 0xC96C5795D7870F42;
@@ -34,6 +35,10 @@ void bl_checksum_add(bl_checksum *checksum, const void *bytes, size_t size_bytes
     if (size_bytes == 0) return;
     checksum->crc = crc64_ecma_refl(checksum->crc, bytes, size_bytes);
     checksum->bytes += size_bytes;
+}
+
+void bl_checksum_add_text(bl_checksum *checksum, const char *text) {
+    bl_checksum_add(checksum, text ? text : "", (text ? strlen(text) : 0) + 1);
 }
 
 void bl_checksum_join(bl_checksum *checksum, bl_checksum next) {

@@ -10,6 +10,8 @@ typedef struct {
 } bl_checksum;
 
 void bl_checksum_add(bl_checksum *checksum, const void *bytes, size_t size_bytes);
+/* Adds the text and its end. NULL is empty. */
+void bl_checksum_add_text(bl_checksum *checksum, const char *text);
 /* As if the bytes behind `next` had been added. */
 void bl_checksum_join(bl_checksum *checksum, bl_checksum next);
 

@@ -32,11 +32,14 @@ static bool survey(bl_input *input, bl_error *error) {
     bl_buffer_free(&hex);
     const uint32_t ending = has_line_ends(input, "\r\n") ? 2 : has_line_ends(input, "\n");
     if (ending > 0)
-        return bl_fail_hint(error, "Each record is followed by a line end. Transfer the file in binary mode, "
-                                   "or give it \"length: %u\".", file->length + ending);
+        return bl_fail_hint(error,
+                            "Each record is followed by a line end. Transfer the file in binary mode, "
+                            "or give it \"length: %u\".",
+                            file->length + ending);
     if (extra <= 2 && strchr("\r\n\x1A", last[0]) && last[0])
         return bl_fail_hint(error, "An editor or a transfer added a line end or an end mark: remove it.");
-    return bl_fail_hint(error, "Check that the file arrived whole, and that its layout and length are right.");
+    return bl_fail_hint(error,
+                        "Check that the file arrived whole, and that its layout and length are right.");
 }
 
 static uint64_t offset(const bl_input *input, uint64_t record) {

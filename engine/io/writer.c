@@ -73,7 +73,8 @@ static bool set_direct(const bl_writer *writer, bool is_direct) {
 /* A direct write starts at an aligned offset, so it repeats the bytes before an unaligned one. */
 static bool start_direct(bl_writer *writer, uint64_t offset) {
     const size_t repeated = offset % DIRECT_ALIGNMENT;
-    bl_transfer before = {writer->fd, false, place_of(writer, offset) - repeated, repeated, offset - repeated};
+    bl_transfer before = {writer->fd, false, place_of(writer, offset) - repeated, repeated,
+                          offset - repeated};
     return bl_io_move(NULL, &before) && set_direct(writer, true);
 }
 
@@ -88,7 +89,8 @@ bl_writer *bl_writer_open(int fd, const char *path, uint64_t offset, bl_writer_o
     writer->is_direct = writer->io && options.is_durable && start_direct(writer, offset);
     /* Only a guess, so a failure is left for the writes to find. Direct writes past the end would queue. */
     if (is_large)
-        fallocate(fd, writer->is_direct ? 0 : FALLOC_FL_KEEP_SIZE, (off_t)offset, (off_t)options.expected_bytes);
+        fallocate(fd, writer->is_direct ? 0 : FALLOC_FL_KEEP_SIZE, (off_t)offset,
+                  (off_t)options.expected_bytes);
     return writer;
 }
 
@@ -165,24 +167,22 @@ uint64_t bl_writer_offset(const bl_writer *writer) {
     return writer->appended;
 }
 
-static void drain(bl_writer *writer) {
+bool bl_writer_drain(bl_writer *writer, bl_error *error) {
     pthread_mutex_lock(&writer->lock);
     start_full_chunks(writer);
     if (writer->started < writer->appended) start_chunk(writer, writer->appended);
     while (writer->freed < writer->started)
         free_chunk(writer);
     pthread_mutex_unlock(&writer->lock);
-}
-
-bool bl_writer_sync(bl_writer *writer, bl_error *error) {
-    drain(writer);
-    if (writer->options.is_durable && fdatasync(writer->fd) != 0) note_error(writer, errno);
     return is_sound(writer, error);
 }
 
 bool bl_writer_finish(bl_writer *writer, bl_checksum *written, bl_error *error) {
-    drain(writer);
-    if (ftruncate(writer->fd, (off_t)writer->appended) != 0) note_error(writer, errno);
+    BL_TRY(bl_writer_drain(writer, error));
+    /* This frees the padding and the space that was reserved but not needed. */
+    if (writer->options.expected_bytes >= DIRECT_FILE_BYTES_MIN &&
+        ftruncate(writer->fd, (off_t)writer->appended) != 0)
+        note_error(writer, errno);
     *written = writer->written;
     return is_sound(writer, error);
 }

@@ -24,8 +24,8 @@ bool bl_writer_append(bl_writer *writer, const uint8_t *bytes, size_t size_bytes
 uint64_t bl_writer_offset(const bl_writer *writer);
 /* Writes the full chunks, unless another thread is doing so. */
 void bl_writer_push(bl_writer *writer);
-/* Puts all that was appended in the file, and on the disk if durable. Appending may go on. */
-bool bl_writer_sync(bl_writer *writer, bl_error *error);
+/* Puts all that was appended in the file, without syncing. Appending may go on. */
+bool bl_writer_drain(bl_writer *writer, bl_error *error);
 /* Puts all that was appended in the file and ends the file there, without syncing. `written` describes the
  * bytes as they were handed to the system. */
 bool bl_writer_finish(bl_writer *writer, bl_checksum *written, bl_error *error);

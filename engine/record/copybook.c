@@ -66,6 +66,7 @@ const bl_layout *bl_copybook_parse(bl_arena *arena, const bl_source *source, bl_
     if (!root) return NULL;
     bl_layout *layout = BL_NEW(arena, bl_layout);
     *layout = (bl_layout){root, *convention, source->start.path};
+    bl_checksum_add_text(&layout->text, source->text);
     return layout;
 }
 

@@ -3,7 +3,8 @@
 
 #include "engine/record/layout.h"
 
-/* Writes the field's bytes for `units`, at the field's scale and within bl_number_capacity(&field->number). */
+/* Writes the field's bytes for `units`, at the field's scale and within bl_number_capacity(&field->number).
+ */
 void bl_edit_number(const bl_field *field, const bl_encoding *encoding, bl_int128 units, uint8_t *bytes);
 /* Reads an edited number back. False unless the bytes are what bl_edit_number writes for some value. */
 bool bl_edit_read_number(const bl_field *field, const bl_encoding *encoding, const uint8_t *bytes,

@@ -37,7 +37,8 @@ static bool expand(bl_arena *arena, bl_key_parts *parts, size_t index) {
 }
 
 static bool fields_meet(const bl_field *a, const bl_field *b) {
-    if (is_number(a) || is_number(b)) return is_number(a) && is_number(b) && a->number.scale == b->number.scale;
+    if (is_number(a) || is_number(b))
+        return is_number(a) && is_number(b) && a->number.scale == b->number.scale;
     return a->size == b->size;
 }
 
@@ -65,7 +66,8 @@ static bool align(bl_arena *arena, bl_key *keys, const char *const *names, size_
             other = 0;
             continue;
         }
-        bl_fail(error, BL_RC_CANNOT_START, "the keys of \"%s\" and \"%s\" do not match", names[0], names[other]);
+        bl_fail(error, BL_RC_CANNOT_START, "the keys of \"%s\" and \"%s\" do not match", names[0],
+                names[other]);
         bl_error_detail(error, "Field %s; field %s.", describe(arena, &a, names[0]),
                         describe(arena, &b, names[other]));
         return bl_fail_hint(error, "Match text with text of the same length, and a number with a number that "
@@ -76,7 +78,8 @@ static bool align(bl_arena *arena, bl_key *keys, const char *const *names, size_
 
 static void add_words(bl_arena *arena, bl_key *key, bl_key_part part, bool is_wide) {
     const bl_field *field = part.field;
-    key_word word = {is_wide ? WIDE_HIGH : NARROW, field, field->offset, field->size, -(uint64_t)part.descending};
+    key_word word = {is_wide ? WIDE_HIGH : NARROW, field, field->offset, field->size,
+                     -(uint64_t)part.descending};
     if (is_number(field)) {
         BL_PUSH(arena, key->words, word);
         word.kind = WIDE_LOW;
@@ -120,8 +123,9 @@ bool bl_keys_make(bl_arena *arena, const bl_encoding *encoding, const bl_key_par
 }
 
 bool bl_key_overlaps(const bl_key *key, uint32_t offset, uint32_t size) {
-    BL_EACH(part, key->parts) {
-        if (offset < part->field->offset + part->field->size && part->field->offset < offset + size) return true;
+    BL_EACH (part, key->parts) {
+        if (offset < part->field->offset + part->field->size && part->field->offset < offset + size)
+            return true;
     }
     return false;
 }
@@ -172,7 +176,7 @@ static bool order_values(uint64_t *words, size_t count, uint64_t flip) {
 size_t bl_key_load(const bl_key *key, const bl_kernels *kernels, const uint8_t *records, size_t stride,
                    size_t count, uint64_t *words, size_t pitch) {
     size_t first_invalid = count;
-    BL_EACH(word, key->words) {
+    BL_EACH (word, key->words) {
         bool is_loaded = word->kind == TEXT;
         if (word->kind == TEXT)
             kernels->load_words(records + word->offset, word->size, word->flip, stride, count, words);

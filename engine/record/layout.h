@@ -1,6 +1,7 @@
 /* A record layout: the tree of fields that a copybook describes, with every offset worked out. */
 #pragma once
 
+#include "engine/base/checksum.h"
 #include "engine/record/literal.h"
 #include "engine/record/number.h"
 
@@ -76,6 +77,7 @@ typedef struct {
     const bl_field *root;
     bl_convention convention;
     const char *path;
+    bl_checksum text; /* Of the copybook. */
 } bl_layout;
 
 BL_INLINE bool bl_level_is_record(uint32_t level) {

@@ -7,8 +7,8 @@ static const struct {
     int character; /* ASCII, or if `is_raw`, the byte itself. */
     bool is_raw;
 } FIGURATIVES[] = {
-    {"ZERO|ZEROS|ZEROES", '0', false},     {"SPACE|SPACES", ' ', false},
-    {"QUOTE|QUOTES", '"', false},          {"LOW-VALUE|LOW-VALUES", 0x00, true},
+    {"ZERO|ZEROS|ZEROES", '0', false},      {"SPACE|SPACES", ' ', false},
+    {"QUOTE|QUOTES", '"', false},           {"LOW-VALUE|LOW-VALUES", 0x00, true},
     {"HIGH-VALUE|HIGH-VALUES", 0xFF, true},
 };
 
@@ -78,5 +78,6 @@ void bl_literal_fill(const bl_literal *literal, const bl_encoding *encoding, boo
     }
     size_t kept = BL_MIN(size, literal->size);
     memset(bytes, encoding->from_ascii[' '], size);
-    memcpy(bytes + (justified ? size - kept : 0), literal->bytes + (justified ? literal->size - kept : 0), kept);
+    memcpy(bytes + (justified ? size - kept : 0), literal->bytes + (justified ? literal->size - kept : 0),
+           kept);
 }

@@ -33,7 +33,8 @@ static bool add(bl_lookup *lookup, const bl_input *input, size_t index, bl_error
     } else {
         bl_error_set(error, BL_RC_FAILED, "duplicate key in lookup \"%s\"", input->file->name);
         bl_input_blame(input, *slot - 1, key, record, error);
-        bl_error_hint(error, "Remove one of the two records, or add the field that tells them apart to the key.");
+        bl_error_hint(error,
+                      "Remove one of the two records, or add the field that tells them apart to the key.");
     }
     bl_input_blame(input, index, key, record, error);
     return false;
@@ -43,16 +44,22 @@ bool bl_lookup_load(bl_arena *arena, const bl_input *input, const bl_key *key, b
                     bl_error *error) {
     const size_t count = input->records, stride = input->file->length;
     if (count * stride > LOOKUP_BYTES_MAX) {
-        bl_fail(error, BL_RC_CANNOT_START, "lookup \"%s\" is larger than the limit of 2 GB", input->file->name);
-        return bl_fail_hint(error, "A lookup is held in memory. Cut it down to the records and fields in use.");
+        bl_fail(error, BL_RC_CANNOT_START, "lookup \"%s\" is larger than the limit of 2 GB",
+                input->file->name);
+        return bl_fail_hint(error,
+                            "A lookup is held in memory. Cut it down to the records and fields in use.");
     }
     size_t slot_count = 2;
     while (slot_count < 2 * count)
         slot_count *= 2;
     uint8_t *records = bl_arena_alloc(arena, count * stride);
-    *lookup = (bl_lookup){key, records, stride, count,
+    *lookup = (bl_lookup){key,
+                          records,
+                          stride,
+                          count,
                           .words = BL_NEW_ARRAY(arena, uint64_t, count * key->words.count),
-                          .slots = BL_NEW_ARRAY(arena, uint32_t, slot_count), .slot_mask = slot_count - 1};
+                          .slots = BL_NEW_ARRAY(arena, uint32_t, slot_count),
+                          .slot_mask = slot_count - 1};
     BL_TRY(bl_input_read(input, NULL, 0, count, records, error));
     bl_checksum_add(&lookup->checksum, records, count * stride);
     for (size_t index = 0; index < count; index++)

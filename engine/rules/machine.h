@@ -30,6 +30,7 @@ typedef struct bl_machine bl_machine;
 bl_machine *bl_machine_open(bl_arena *arena, const bl_program *program, const bl_kernels *kernels,
                             const bl_lookup *lookups, const bl_rows rows[2]);
 void bl_machine_close(bl_machine *machine);
+void bl_machine_set_header(bl_machine *machine, size_t area, const uint8_t *record);
 bl_effects *bl_machine_effects(bl_machine *machine);
 
 /* The first `count` rows hold new masters, and the rest none. Returns 1 or 0 for each row, which rules keep

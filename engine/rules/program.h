@@ -7,12 +7,12 @@
 
 #include "engine/rules/parse.h"
 
-/* "Jumps" means to `jump`, having changed nothing. "Inside" means that register `left` is one of the `span` + 1
- * values from `low` on. */
+/* "Jumps" means to `jump`, having changed nothing. "Inside" means that register `left` is one of the `span` +
+ * 1 values from `low` on. */
 #define BL_OPERATIONS(X)                                                                                     \
-    X(APPLIED)           /* Counts the transaction, and goes on as NEXT. */                                  \
-    X(NEXT)              /* Starts the next event. */                                                        \
-    X(FAULT)             /* Stops at site `index`. */                                                        \
+    X(APPLIED) /* Counts the transaction, and goes on as NEXT. */                                            \
+    X(NEXT)    /* Starts the next event. */                                                                  \
+    X(FAULT)   /* Stops at site `index`. */                                                                  \
     X(JUMP)                                                                                                  \
     X(JUMP_INSIDE)                                                                                           \
     X(JUMP_OUTSIDE)                                                                                          \
@@ -23,23 +23,23 @@
     X(FRESHEN)  /* Blanks the area, unless this key or record has done so. */                                \
     /* Column `index`. The loads jump if the value is invalid. */                                            \
     X(LOAD)                                                                                                  \
-    X(PEEK) /* Loads an invalid value too. */ \
+    X(PEEK) /* Loads an invalid value too. */                                                                \
     X(STORE)                                                                                                 \
-    X(ADD_TO_COLUMN) /* Does the LOAD, ADD, JUMP_OUTSIDE and STORE that follow, unless one would jump. */                      \
+    X(ADD_TO_COLUMN) /* Does the LOAD, ADD, JUMP_OUTSIDE and STORE that follow, unless one would jump. */    \
     /* Numbers in bytes, whose field is `detail`. The decoders jump if they are invalid. */                  \
     X(DECODE)                                                                                                \
     X(DECODE_WIDE)                                                                                           \
     X(DECODE_DIGITS) /* Text to a wide number. */                                                            \
     X(DECODE_EDITED)                                                                                         \
-    X(VALIDITY) /* BL_INVALID_NUMBER or 0. */ \
+    X(VALIDITY) /* BL_INVALID_NUMBER or 0. */                                                                \
     X(ENCODE)                                                                                                \
     X(ENCODE_WIDE)                                                                                           \
     X(EDIT_NUMBER)                                                                                           \
     /* Text, from `source` to `place`. */                                                                    \
     X(LOAD_TEXT) /* Up to 7 bytes as a big-endian number. */                                                 \
     X(COPY)                                                                                                  \
-    X(MOVE_TEXT)    /* Cut or padded; justified if `mode` is 1. */                                           \
-    X(FILL)         /* With the literal `detail`. */                                                         \
+    X(MOVE_TEXT) /* Cut or padded; justified if `mode` is 1. */                                              \
+    X(FILL)      /* With the literal `detail`. */                                                            \
     X(EDIT_TEXT)                                                                                             \
     X(COMPARE_TEXT) /* -1, 0 or 1; `source` repeats if `mode` is 1. */                                       \
     X(CLASS)        /* 1 if every byte is marked in the table `detail`. */                                   \
@@ -60,7 +60,7 @@
     X(MULTIPLY_BIG)                                                                                          \
     X(DIVIDE_BIG)                                                                                            \
     X(SIGN_BIG)                                                                                              \
-    X(POWER) /* (left / right) ** (other / index) to the fraction in `to` and `to` + 1; or jumps. */         \
+    X(POWER)        /* (left / right) ** (other / index) to the fraction in `to` and `to` + 1; or jumps. */  \
     X(ADD_TO_TOTAL) /* To addend `index`. */                                                                 \
     X(ADD_TO_TOTAL_WIDE)                                                                                     \
     X(INSERT) /* Jumps if the key does not fit. */                                                           \
@@ -68,7 +68,7 @@
     X(NOTE_KEY)                                                                                              \
     X(JUMP_KEY_CHANGED)                                                                                      \
     X(WRITE)                                                                                                 \
-    X(READ) /* Jumps if it finds the record. */                                                                                                \
+    X(READ)   /* Jumps if it finds the record. */                                                            \
     X(FORGET) /* A lookup's record. */                                                                       \
     X(WARN)   /* At site `index`. */                                                                         \
     X(SAVE)   /* Logs what the next operation will change, for a reject to undo. */
@@ -137,7 +137,7 @@ typedef struct {
 typedef struct {
     bl_fault_kind kind;
     bl_position position;
-    bool can_reject; /* Otherwise it fails the partition. */
+    bool can_reject;  /* Otherwise it fails the partition. */
     const char *text; /* The reason; it follows the value, if there is one. */
     bool has_value;
     bl_shown value;
@@ -172,6 +172,7 @@ typedef struct bl_program {
     uint32_t entries[BL_RULE_BLOCKS];
     BL_VECTOR(int64_t) registers; /* At the start, which is where constants are. */
     uint32_t big_count;
+    bool reads_headers;
     /* Literals and scratch space: the area after the scope's. */
     BL_VECTOR(uint8_t) constants;
     BL_VECTOR(bl_site) sites;

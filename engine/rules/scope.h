@@ -13,6 +13,7 @@ typedef enum {
     BL_AREA_OUTPUT,     /* For WRITE. */
     BL_AREA_LOOKUP,     /* Read-only, and absent until a READ finds a record. */
     BL_AREA_LOOKUP_KEY, /* Follows its lookup; READ builds the key here. Rules cannot name it. */
+    BL_AREA_HEADER,     /* Of an input; read-only. */
 } bl_area_role;
 
 typedef BL_VECTOR(const char *) bl_names;
@@ -27,7 +28,7 @@ typedef struct {
      * records. */
     const bl_field *record;
     const bl_key *key; /* Of a master, transaction or lookup. */
-    size_t index;      /* An output's stream, or a lookup's place among the step's lookups. */
+    size_t index;      /* An output's or a header's stream, or a lookup's place among the step's lookups. */
 } bl_area;
 
 typedef struct {

@@ -115,8 +115,8 @@ typedef struct {
 } bl_target;
 
 typedef enum {
-    /* `value` to each of `targets`. A value that is neither a literal nor a field goes only to numbers, edited
-     * or not. A number goes to elementary text only if it is a whole number or a literal. */
+    /* `value` to each of `targets`. A value that is neither a literal nor a field goes only to numbers,
+     * edited or not. A number goes to elementary text only if it is a whole number or a literal. */
     BL_STATEMENT_MOVE,
     /* `value` into each of `targets`; `then` is ON SIZE ERROR and `otherwise` NOT ON SIZE ERROR. */
     BL_STATEMENT_COMPUTE,

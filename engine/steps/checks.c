@@ -9,11 +9,12 @@
 bool bl_scope_add_total(bl_arena *arena, bl_scope *scope, const bl_source *name, bl_error *error) {
     bl_tokens tokens;
     BL_TRY(bl_tokenize(arena, name, &tokens, error));
-    if (tokens.next->kind != BL_TOKEN_WORD || tokens.next[1].kind != BL_TOKEN_END || bl_literal_is_next(&tokens)) {
+    if (tokens.next->kind != BL_TOKEN_WORD || tokens.next[1].kind != BL_TOKEN_END ||
+        bl_literal_is_next(&tokens)) {
         bl_fail_at(error, name->start, "\"%.80s\" cannot be the name of a total", name->text);
         return bl_fail_hint(error, "Use one word of letters, digits and hyphens, and commas between totals.");
     }
-    BL_EACH(total, scope->totals) {
+    BL_EACH (total, scope->totals) {
         if (strcasecmp(*total, tokens.next->text) == 0)
             return bl_fail_at(error, name->start, "total \"%s\" is listed twice", tokens.next->text);
     }
@@ -33,7 +34,7 @@ const int *bl_step_add_totals(bl_arena *arena, bl_step *step, const bl_program *
 }
 
 static const bl_sum *find_sum(const bl_step *step, bl_figure figure) {
-    BL_EACH(sum, step->streams.items[figure.index].sums) {
+    BL_EACH (sum, step->streams.items[figure.index].sums) {
         if (sum->field == figure.field) return sum;
     }
     return NULL;
@@ -57,7 +58,7 @@ bool bl_step_add_check(bl_arena *arena, bl_step *step, const bl_scope *scope, co
     BL_TRY(condition);
     const bl_program *program = bl_check_compile(arena, scope, condition, source->start, total_scales);
     BL_PUSH(arena, step->checks, (bl_check){one_line(arena, source->text), source->start, program});
-    BL_EACH(input, program->figures) {
+    BL_EACH (input, program->figures) {
         if (input->figure.kind != BL_FIGURE_SUM || find_sum(step, input->figure)) continue;
         BL_PUSH(arena, step->streams.items[input->figure.index].sums,
                 (bl_sum){input->figure.field, step->shape.amounts++, step->shape.counts++});
@@ -81,13 +82,16 @@ bool bl_check_holds(bl_arena *arena, const bl_step *step, const bl_check *check,
                     const char *sides[2]) {
     const bl_program *program = check->program;
     uint8_t no_record = 0;
-    bl_machine *machine = bl_machine_open(arena, program, NULL, NULL, (bl_rows[]){{&no_record}, {&no_record}});
-    BL_EACH(input, program->figures) set_figure(bl_machine_big(machine, input->at), step, input->figure, tally);
+    bl_machine *machine =
+        bl_machine_open(arena, program, NULL, NULL, (bl_rows[]){{&no_record}, {&no_record}});
+    BL_EACH (input, program->figures)
+        set_figure(bl_machine_big(machine, input->at), step, input->figure, tally);
     const bool holds = bl_machine_run(machine, &(bl_event){0, BL_NO_TRANSACTION}, 1) == 1;
     const bool has_values = holds || bl_machine_fault(machine)->kind == BL_FAULT_FAIL;
     for (size_t side = 0; side < 2; side++) {
         bl_buffer text = {0};
-        if (!has_values) bl_buffer_append_text(&text, side == 0 ? "no value" : bl_machine_fault(machine)->text);
+        if (!has_values)
+            bl_buffer_append_text(&text, side == 0 ? "no value" : bl_machine_fault(machine)->text);
         if (has_values && program->has_sides) bl_machine_show(machine, program->sides[side], &text);
         sides[side] = text.size ? bl_arena_text(arena, bl_buffer_text(&text)) : NULL;
         bl_buffer_free(&text);

@@ -20,6 +20,7 @@ typedef struct {
 struct bl_feed {
     const bl_kernels *kernels;
     bl_io *io;
+    const bl_stop *stop;
     bl_block *block;
     source *sources;
     size_t source_count;
@@ -33,7 +34,8 @@ struct bl_feed {
     bool is_started;
 };
 
-static bl_window make_window(bl_arena *arena, const bl_stream *stream, size_t capacity, size_t spare_records) {
+static bl_window make_window(bl_arena *arena, const bl_stream *stream, size_t capacity,
+                             size_t spare_records) {
     /* An odd count of cache lines between columns keeps them out of each other's cache sets. */
     const size_t pitch = (capacity + 16) / 16 * 16 + 8;
     return (bl_window){.records = bl_arena_alloc(arena, (capacity + spare_records) * stream->file->length),
@@ -53,8 +55,8 @@ size_t bl_feed_capacity(const bl_step_context *context, size_t first_input, size
 bl_feed *bl_feed_open(bl_arena *arena, const bl_step *step, const bl_step_context *context, bl_io *io,
                       size_t first_input, size_t input_count, size_t spare_records) {
     bl_feed *feed = BL_NEW(arena, bl_feed);
-    *feed = (bl_feed){context->kernels, io, .sources = BL_NEW_ARRAY(arena, source, input_count),
-                      .source_count = input_count};
+    *feed = (bl_feed){context->kernels, io, context->stop,
+                      .sources = BL_NEW_ARRAY(arena, source, input_count), .source_count = input_count};
     for (size_t i = 0; i < input_count; i++) {
         const bl_stream *stream = &step->streams.items[first_input + i];
         const size_t capacity = context->quotas[first_input + i];
@@ -114,23 +116,27 @@ static bool fail_order(const source *s, size_t row, bl_error *error) {
     const bl_file *file = s->input->file;
     const bl_key *key = s->stream->key;
     const bool is_duplicate = s->order[row] == 0;
+    const uint64_t number = bl_record_number(file, s->first + row);
     bl_buffer pair = {0}, keys[2] = {0};
     const bool is_read = bl_input_read(s->input, NULL, s->first + row - 1, 2,
                                        bl_buffer_extend(&pair, 2 * (size_t)file->length), error);
     for (size_t i = 0; is_read && i < 2; i++)
         bl_key_show(&keys[i], key, key->parts.count, pair.bytes + i * file->length);
     if (is_read) {
-        bl_error_set(error, BL_RC_FAILED, is_duplicate ? "duplicate key in file \"%s\"" : "file \"%s\" is out of key order",
+        bl_error_set(error, BL_RC_FAILED,
+                     is_duplicate ? "duplicate key in file \"%s\"" : "file \"%s\" is out of key order",
                      file->name);
         bl_error_detail(error, "Record %s of \"%s\" has the key %s, after %s in record %s.",
-                        BL_GROUPED(s->first + row + 1), file->path, bl_buffer_text(&keys[1]),
-                        bl_buffer_text(&keys[0]), BL_GROUPED(s->first + row));
+                        BL_GROUPED(number), file->path, bl_buffer_text(&keys[1]), bl_buffer_text(&keys[0]),
+                        BL_GROUPED(number - 1));
         if (is_duplicate)
-            bl_error_hint(error, "Remove or merge one of the two records, or add the field that tells them apart "
-                                 "to the key.");
+            bl_error_hint(error,
+                          "Remove or merge one of the two records, or add the field that tells them apart "
+                          "to the key.");
         else
-            bl_error_hint(error, "Sort the file by its key, which starts with %s. If it should be sorted, check "
-                                 "its key, length and encoding in the job.",
+            bl_error_hint(error,
+                          "Sort the file by its key, which starts with %s. If it should be sorted, check "
+                          "its key, length and encoding in the job.",
                           bl_field_name(key->parts.items[0].field));
     }
     bl_buffer_free(&pair);
@@ -151,30 +157,45 @@ static size_t find_byte(const int8_t *bytes, int value, size_t count) {
     return found ? (size_t)(found - bytes) : count;
 }
 
-/* The order across a cut needs no look back: the reconciler proves that the blocks' keys tile. */
+/* Makes the record before the block the one before its first window, so that order is verified across cuts.
+ * An invalid key there is left for its own block to report. */
+static bool look_back(source *s, bool *has_previous, bl_error *error) {
+    bl_key_value value;
+    BL_TRY(bl_input_read(s->input, NULL, s->first - 1, 1, s->window.records, error));
+    *has_previous = !bl_key_read(s->stream->key, s->window.records, &value);
+    for (size_t w = 0; w < s->stream->key->words.count; w++)
+        (s->window.words + w * s->window.pitch)[-1] = value.words[w];
+    return true;
+}
+
 static bool refill(const bl_feed *feed, source *s, bl_error *error) {
     bl_window *window = &s->window;
     const bl_key *key = s->stream->key;
     const size_t count = BL_MIN(unread(feed, s), s->capacity);
-    const bool has_previous = carry_key(window, key);
+    bool has_previous = carry_key(window, key);
+    const bool starts_block = !has_previous;
     s->first += window->count;
     s->taken = 0;
     window->count = count;
     if (count == 0) return true;
+    BL_TRY(bl_stop_is_unwanted(feed->stop, error));
+    if (starts_block && s->first > 0) BL_TRY(look_back(s, &has_previous, error));
     BL_TRY(bl_input_read(s->input, feed->io, s->first, count, window->records, error));
 
     size_t bad_sum = count;
     const bl_sum *sum = bl_stream_meter(s->stream, feed->kernels, window->records, count * window->stride,
-                                        &feed->block->tally, &bad_sum);
+                                        feed->block->is_held, &feed->block->tally, &bad_sum);
     const size_t bad_key =
         bl_key_load(key, feed->kernels, window->records, window->stride, count, window->words, window->pitch);
     compare_neighbours(feed, window, key, key->words.count, has_previous, s->order);
+    if (starts_block) window->starts_key[0] = 1;
     size_t bad_order = find_byte(s->order, -1, count);
     if (s->stream->is_unique) bad_order = find_byte(s->order, 0, bad_order);
 
     if (bad_key < count && bad_key <= BL_MIN(bad_order, bad_sum))
         return fail_invalid(s, bad_key,
-                            bl_key_read(key, window->records + bad_key * window->stride, &(bl_key_value){0}), error);
+                            bl_key_read(key, window->records + bad_key * window->stride, &(bl_key_value){0}),
+                            error);
     if (bad_order < count && bad_order <= bad_sum) return fail_order(s, bad_order, error);
     if (sum) return fail_invalid(s, bad_sum, sum->field, error);
     bl_key_span_include(&feed->block->keys, window->words, window->pitch, key->match_words);
@@ -220,7 +241,8 @@ static bool merge(bl_feed *feed, bl_error *error) {
     for (merged->count = 0; merged->count < feed->capacity && feed->heap_count > 0; merged->count++) {
         source *s = feed->heap[0];
         const size_t from = s->taken++, to = merged->count;
-        memcpy(merged->records + to * merged->stride, s->window.records + from * merged->stride, merged->stride);
+        memcpy(merged->records + to * merged->stride, s->window.records + from * merged->stride,
+               merged->stride);
         for (size_t w = 0; w < word_count; w++)
             merged->words[w * merged->pitch + to] = s->window.words[w * s->window.pitch + from];
         feed->origins[to] = (origin){s->first + from, s->stream->index};

@@ -15,8 +15,9 @@ typedef struct {
 
 typedef struct bl_feed bl_feed;
 
-/* Reads the step's inputs from `first_input` on, which have records of one length and keys of one shape. Among
- * equal keys, the earlier input goes first. The records have room for `spare_records` more after a full window. */
+/* Reads the step's inputs from `first_input` on, which have records of one length and keys of one shape.
+ * Among equal keys, the earlier input goes first. The records have room for `spare_records` more after a full
+ * window. */
 bl_feed *bl_feed_open(bl_arena *arena, const bl_step *step, const bl_step_context *context, bl_io *io,
                       size_t first_input, size_t input_count, size_t spare_records);
 /* The most records in a window. */

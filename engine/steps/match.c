@@ -3,7 +3,10 @@
 bl_matcher bl_matcher_make(bl_arena *arena, const bl_window *masters, size_t master_capacity,
                            const bl_window *transactions, size_t transaction_capacity, size_t word_count) {
     const size_t room = transaction_capacity + 2;
-    return (bl_matcher){masters, transactions, word_count, transaction_capacity,
+    return (bl_matcher){masters,
+                        transactions,
+                        word_count,
+                        transaction_capacity,
                         .new_key_places = BL_NEW_ARRAY(arena, uint32_t, 2 * room),
                         .key_starts = BL_NEW_ARRAY(arena, uint32_t, room),
                         .key_rows = BL_NEW_ARRAY(arena, uint32_t, room),
@@ -27,7 +30,8 @@ BL_INLINE void find_rows(bl_matcher *matcher, size_t key_count, size_t word_coun
     while (key < key_count && master < master_count) {
         bool is_below = false, is_above = false;
         for (size_t w = word_count; w-- > 0;) {
-            const uint64_t a = masters[w * master_pitch + master], b = transactions[w * transaction_pitch + starts[key]];
+            const uint64_t a = masters[w * master_pitch + master],
+                           b = transactions[w * transaction_pitch + starts[key]];
             is_below = (a < b) | ((a == b) & is_below);
             is_above = (a > b) | ((a == b) & is_above);
         }
@@ -72,7 +76,8 @@ bool bl_matcher_match(bl_matcher *matcher) {
 /* The row of the lowest key whose on-master is still to come. */
 static uint32_t unfinished_row(const bl_matcher *matcher) {
     const size_t new_key = matcher->finished_new_keys;
-    const bool is_new = new_key < matcher->new_key_count && matcher->new_key_places[new_key] == matcher->finished_masters;
+    const bool is_new =
+        new_key < matcher->new_key_count && matcher->new_key_places[new_key] == matcher->finished_masters;
     return (uint32_t)(is_new ? matcher->masters->count + new_key : matcher->finished_masters);
 }
 
@@ -90,7 +95,8 @@ size_t bl_matcher_add_masters(bl_matcher *matcher, bool is_last_window) {
     }
     while (is_last_window && matcher->finished_new_keys < matcher->new_key_count)
         *next++ = finish_row(matcher, unfinished_row(matcher));
-    const size_t first = matcher->finished_masters, rest = is_last_window ? matcher->masters->count - first : 0;
+    const size_t first = matcher->finished_masters,
+                 rest = is_last_window ? matcher->masters->count - first : 0;
 #pragma omp simd
     for (size_t i = 0; i < rest; i++)
         next[i] = (bl_event){(uint32_t)(first + i), BL_NO_TRANSACTION};

@@ -23,9 +23,9 @@ static void add_cell(bl_buffer *csv, const char *text) {
     bl_buffer_append(csv, "\"", is_quoted);
 }
 
-void bl_reasons_add(bl_buffer *csv, uint64_t record, const char *key, const char *code, const char *reason,
-                    const char *file) {
-    bl_decimal_format(csv, (bl_decimal){.units = record + 1});
+void bl_reasons_add(bl_buffer *csv, uint64_t record_number, const char *key, const char *code,
+                    const char *reason, const char *file) {
+    bl_decimal_format(csv, (bl_decimal){.units = record_number});
     add_cell(csv, key);
     add_cell(csv, code);
     add_cell(csv, reason);

@@ -5,6 +5,6 @@
 
 #define BL_REASONS_HEADING "record,key,code,reason,file\n"
 
-/* `record` counts from 0. The texts are UTF-8. */
-void bl_reasons_add(bl_buffer *csv, uint64_t record, const char *key, const char *code, const char *reason,
-                    const char *file);
+/* The texts are UTF-8. */
+void bl_reasons_add(bl_buffer *csv, uint64_t record_number, const char *key, const char *code,
+                    const char *reason, const char *file);

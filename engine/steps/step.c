@@ -2,13 +2,16 @@
 
 uint64_t bl_count_list_sum(bl_count_list list, const bl_tally *tally) {
     uint64_t sum = 0;
-    BL_EACH(place, list) sum += tally->counts[*place];
+    BL_EACH (place, list)
+        sum += tally->counts[*place];
     return sum;
 }
 
 void bl_key_span_include(bl_key_span *span, const uint64_t *words, size_t pitch, size_t word_count) {
-    const bool is_lowest = !span->has_keys || bl_key_compare(words, pitch, span->low.words, 1, word_count) < 0;
-    const bool is_highest = !span->has_keys || bl_key_compare(words, pitch, span->high.words, 1, word_count) > 0;
+    const bool is_lowest =
+        !span->has_keys || bl_key_compare(words, pitch, span->low.words, 1, word_count) < 0;
+    const bool is_highest =
+        !span->has_keys || bl_key_compare(words, pitch, span->high.words, 1, word_count) > 0;
     for (size_t w = 0; w < word_count; w++) {
         if (is_lowest) span->low.words[w] = words[w * pitch];
         if (is_highest) span->high.words[w] = words[w * pitch];

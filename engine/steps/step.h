@@ -2,11 +2,13 @@
  * a block of them, and the equations that must then hold. A step is read-only once planned. */
 #pragma once
 
+#include "engine/base/stop.h"
 #include "engine/io/input.h"
 #include "engine/rules/parse.h"
 #include "engine/steps/stream.h"
 
 enum { BL_INPUTS_MAX = 64 };
+#define BL_HELD_CODE "HELD-KEY"
 
 /* A place between two keys: for each input, how many records lie before it. */
 typedef struct {
@@ -28,6 +30,7 @@ typedef struct {
 typedef struct bl_block bl_block;
 struct bl_block {
     bl_cut from, to;
+    bool is_held; /* It has one key, which the operator has set aside. */
     bl_tally tally;
     bl_key_span keys;
     /* Meters and writes the next bytes of every output. It may wait for the blocks before this one. */
@@ -39,6 +42,7 @@ typedef struct {
     const bl_input *inputs;
     const struct bl_lookup *lookups;
     const bl_kernels *kernels;
+    const bl_stop *stop;
     /* For each input, the most records in a block, unless they all have one key. */
     size_t quotas[BL_INPUTS_MAX];
 } bl_step_context;
@@ -96,6 +100,8 @@ struct bl_step {
     BL_VECTOR(bl_check) checks;
     bl_count_list rejectable; /* The records of which a reject limit is a percentage. */
     bl_remarks remarks;
+    bool reads_headers; /* Its rules do. */
+    bl_checksum rules;  /* Of all the text that decides what the step does with its records. */
 };
 
 BL_INLINE size_t bl_step_output_count(const bl_step *step) {

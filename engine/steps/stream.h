@@ -7,8 +7,9 @@
 
 typedef struct {
     const bl_field *field;
-    size_t amount;  /* Its place among a tally's amounts, at the field's scale. */
-    size_t invalid; /* The place among its counts of the invalid values, which add nothing. */
+    size_t amount;   /* Its place among a tally's amounts, at the field's scale. */
+    size_t invalid;  /* The place among its counts of the invalid values, which add nothing. */
+    bool is_control; /* For a header or a trailer, not a check. It takes in held masters too. */
 } bl_sum;
 
 typedef struct {
@@ -17,13 +18,19 @@ typedef struct {
     const bl_key *key;   /* Of an input. */
     bool is_unique;
     bool may_hold_invalid; /* Its records may be rejected ones, so an invalid summed number is no failure. */
+    bool holds_masters;    /* The master of a held key is left out of its sums. */
     BL_VECTOR(bl_sum) sums;
     /* Of an output. */
     const char *heading;   /* Text that starts the file, or NULL. */
     bool grows_with_input; /* About as large as the step's first input. */
+    bool holds_rejects;    /* Or their reasons. They are kept when a later run has others. */
+    const bl_file *source; /* The input whose records it holds, or NULL. */
+    bool cites_records;    /* Its bytes depend on the places of records in their files. */
 } bl_stream;
 
+/* The bytes of an output that come before its records. */
+size_t bl_stream_head_bytes(const bl_stream *stream);
 /* Adds records to the tally. Returns the sum that met an invalid number where none may be, with the index of
  * the first such record in `culprit`; otherwise NULL. */
 const bl_sum *bl_stream_meter(const bl_stream *stream, const bl_kernels *kernels, const uint8_t *bytes,
-                              size_t size_bytes, bl_tally *tally, size_t *culprit);
+                              size_t size_bytes, bool is_held, bl_tally *tally, size_t *culprit);

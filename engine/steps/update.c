@@ -1,5 +1,5 @@
-/* Runs one block of an update. Its masters always fit one window. Its transactions take more than one only when
- * they all have the same key. */
+/* Runs one block of an update. Its masters always fit one window. Its transactions take more than one only
+ * when they all have the same key. */
 #include <stdlib.h>
 #include <string.h>
 
@@ -44,9 +44,13 @@ static void *open_worker(const bl_step *step, const bl_step_context *context, bl
         w->buffers[plan->rejects] = &w->rejects;
         w->buffers[plan->rejects + 1] = &w->reasons;
     }
-    for (size_t i = 0; i < plan->scope.areas.count; i++)
-        if (plan->scope.areas.items[i].role == BL_AREA_OUTPUT)
-            w->buffers[plan->scope.areas.items[i].index - step->input_count] = &bl_machine_effects(w->machine)->written[i];
+    for (size_t i = 0; i < plan->scope.areas.count; i++) {
+        const bl_area *area = &plan->scope.areas.items[i];
+        if (area->role == BL_AREA_OUTPUT)
+            w->buffers[area->index - step->input_count] = &bl_machine_effects(w->machine)->written[i];
+        if (area->role == BL_AREA_HEADER)
+            bl_machine_set_header(w->machine, i, context->inputs[area->index].ends[BL_HEADER].bytes);
+    }
     return w;
 }
 
@@ -67,7 +71,8 @@ static const uint8_t *record_at(const bl_feed *feed, size_t row) {
 static void blame(const update_worker *w, const bl_feed *feed, size_t row, bl_error *error) {
     uint64_t record = 0;
     const size_t input = bl_feed_origin(feed, row, &record);
-    bl_input_blame(&w->context->inputs[input], record, w->plan->step.streams.items[input].key, record_at(feed, row), error);
+    bl_input_blame(&w->context->inputs[input], record, w->plan->step.streams.items[input].key,
+                   record_at(feed, row), error);
 }
 
 static bool fail_event(update_worker *w, const bl_event *event, bl_error *error) {
@@ -90,25 +95,50 @@ static void write_reject(update_worker *w, size_t row, const char *code, const c
     const bl_stream *stream = &w->plan->step.streams.items[bl_feed_origin(w->transactions, row, &record)];
     const uint8_t *bytes = record_at(w->transactions, row);
     bl_buffer_append(&w->rejects, bytes, stream->file->length);
+    w->block->tally.counts[w->plan->step.input_count + w->plan->rejects + 1]++; /* No meter counts lines. */
+    w->key.size = 0;
     bl_key_show(&w->key, stream->key, stream->key->parts.count, bytes);
-    bl_reasons_add(&w->reasons, record, bl_buffer_text(&w->key), code, reason, stream->file->name);
+    bl_reasons_add(&w->reasons, bl_record_number(stream->file, record), bl_buffer_text(&w->key), code, reason,
+                   stream->file->name);
 }
 
-static bool reject(update_worker *w, const bl_event *event, bl_error *error) {
+static bool can_set_aside(const update_worker *w) {
+    return w->plan->rejects || w->plan->has_on_reject;
+}
+
+static bool hint_rejects_file(bl_error *error) {
+    return bl_fail_hint(error,
+                        "To set such transactions aside and go on, give the update a \"rejects\" file.");
+}
+
+static bool set_aside(update_worker *w, const bl_event *event, const char *code, const char *reason,
+                      bl_error *error) {
     const bl_update *plan = w->plan;
-    if (!bl_machine_fault(w->machine)->can_reject) return fail_event(w, event, error);
-    if (!plan->rejects && !plan->has_on_reject) {
-        fail_event(w, event, error);
-        return bl_fail_hint(error, "To set such transactions aside and go on, give the update a \"rejects\" file.");
-    }
-    w->key.size = w->code.size = w->reason.size = 0;
-    bl_machine_explain(w->machine, &w->code, &w->reason);
-    bl_machine_undo(w->machine);
-    const char *code = bl_buffer_text(&w->code), *reason = bl_buffer_text(&w->reason);
     w->block->tally.counts[plan->rejected]++;
     bl_tally_count_code(&w->block->tally, code, reason, false, 1);
     if (plan->rejects) write_reject(w, event->transaction, code, reason);
-    return !plan->has_on_reject || bl_machine_run_reject(w->machine, event, code, reason) || fail_event(w, event, error);
+    return !plan->has_on_reject || bl_machine_run_reject(w->machine, event, code, reason) ||
+           fail_event(w, event, error);
+}
+
+static bool reject(update_worker *w, const bl_event *event, bl_error *error) {
+    if (!bl_machine_fault(w->machine)->can_reject) return fail_event(w, event, error);
+    if (!can_set_aside(w)) return fail_event(w, event, error) || hint_rejects_file(error);
+    w->code.size = w->reason.size = 0;
+    bl_machine_explain(w->machine, &w->code, &w->reason);
+    bl_machine_undo(w->machine);
+    return set_aside(w, event, bl_buffer_text(&w->code), bl_buffer_text(&w->reason), error);
+}
+
+static bool reject_held(update_worker *w, size_t count, bl_error *error) {
+    if (count > 0 && !can_set_aside(w)) {
+        bl_error_set(error, BL_RC_FAILED, "a held key has transactions, and there is no place for them");
+        blame(w, w->transactions, 0, error);
+        return hint_rejects_file(error);
+    }
+    for (size_t i = 0; i < count; i++)
+        BL_TRY(set_aside(w, &w->matcher.events[i], BL_HELD_CODE, "the master is held by --hold-key", error));
+    return true;
 }
 
 static void count_warnings(update_worker *w) {
@@ -138,6 +168,7 @@ static bool run_window(update_worker *w, bl_error *error) {
         return bl_fail(error, BL_RC_FAILED, "the transactions changed while they were being read");
     }
     bl_machine_take_transactions(w->machine, count);
+    if (w->block->is_held) return reject_held(w, count, error) && run_events(w, w->matcher.events, 0, error);
     if (!w->plan->has_on_master) return run_events(w, w->matcher.events, count, error);
     return run_events(w, w->matcher.all_events,
                       bl_matcher_add_masters(&w->matcher, !bl_feed_has_more(w->transactions)), error);
@@ -156,10 +187,11 @@ static void gather_rows(update_worker *w, size_t row, size_t end) {
 static bl_bytes gather(update_worker *w) {
     const bl_window *masters = bl_feed_window(w->masters);
     const bl_matcher *matcher = &w->matcher;
+    if (w->block->is_held) return (bl_bytes){w->gathered.bytes, w->gathered.size};
     bl_machine_put_masters(w->machine, masters->count + matcher->new_key_count);
-    if (!memchr(w->present, 0, masters->count) && !memchr(w->present + masters->count, 1, matcher->new_key_count))
+    if (!memchr(w->present, 0, masters->count) &&
+        !memchr(w->present + masters->count, 1, matcher->new_key_count))
         return (bl_bytes){masters->records, masters->count * masters->stride};
-    w->gathered.size = 0;
     size_t row = 0;
     for (size_t i = 0; i < matcher->new_key_count; i++) {
         if (!w->present[masters->count + i]) continue;
@@ -194,7 +226,11 @@ static bool apply(update_worker *w, bl_error *error) {
     bl_matcher_start(&w->matcher);
     BL_TRY(bl_feed_next(w->masters, error));
     bl_assert(!bl_feed_has_more(w->masters));
-    w->present = bl_machine_take_masters(w->machine, bl_feed_window(w->masters)->count);
+    const bl_window *masters = bl_feed_window(w->masters);
+    /* To on-reject, a held master is absent. */
+    w->gathered.size = 0;
+    if (w->block->is_held) bl_buffer_append(&w->gathered, masters->records, masters->count * masters->stride);
+    w->present = bl_machine_take_masters(w->machine, w->block->is_held ? 0 : masters->count);
     do {
         if (waiting_bytes(w) > WAITING_BYTES_MAX)
             BL_TRY(w->block->deliver(w->block, take_outputs(w, (bl_bytes){0}), error));

@@ -1,4 +1,5 @@
-/* The balanced line: for each key, the master meets its transactions in order, and what is left is written. */
+/* The balanced line: for each key, the master meets its transactions in order, and what is left is written.
+ */
 #pragma once
 
 #include "engine/steps/step.h"

@@ -6,6 +6,7 @@
 
 #include "engine/record/copybook.h"
 #include "engine/steps/checks.h"
+#include "engine/steps/controls.h"
 #include "engine/steps/rejects.h"
 
 typedef struct {
@@ -44,13 +45,15 @@ static bool same_key(const bl_file *a, const bl_file *b) {
 static bool require_like(const planner *p, const bl_file *file, const bl_file *model, bool is_alike,
                          const char *need) {
     if (is_alike) return true;
-    bl_fail_at(p->error, file->position, "file \"%s\" must have the %s of \"%s\"", file->name, need, model->name);
+    bl_fail_at(p->error, file->position, "file \"%s\" must have the %s of \"%s\"", file->name, need,
+               model->name);
     return bl_fail_hint(p->error, "Describe it with \"like: %s\".", model->name);
 }
 
 static bool require_key(const planner *p, const bl_file *file) {
     if (file->key.count > 0) return true;
-    bl_fail_at(p->error, file->position, "file \"%s\" needs a key for step \"%s\"", file->name, p->spec->name);
+    bl_fail_at(p->error, file->position, "file \"%s\" needs a key for step \"%s\"", file->name,
+               p->spec->name);
     return bl_fail_hint(p->error, "Add \"key:\" with the field or fields that identify its records.");
 }
 
@@ -71,7 +74,8 @@ static bool add_inputs(const planner *p) {
     const bl_update_spec *spec = p->spec;
     const size_t count = 1 + spec->transactions.count;
     if (count > BL_INPUTS_MAX)
-        return bl_fail_at(p->error, spec->position, "a step can read at most %d transaction files", BL_INPUTS_MAX - 1);
+        return bl_fail_at(p->error, spec->position, "a step can read at most %d transaction files",
+                          BL_INPUTS_MAX - 1);
     bl_key *keys = BL_NEW_ARRAY(p->arena, bl_key, count);
     bl_key_parts parts[BL_INPUTS_MAX];
     const char *names[BL_INPUTS_MAX];
@@ -80,7 +84,8 @@ static bool add_inputs(const planner *p) {
         BL_TRY(require_key(p, file));
         if (i > 1) {
             const bl_file *first = spec->transactions.items[0];
-            BL_TRY(require_like(p, file, first, same_records(file, first) && same_key(file, first), "layout, length and key"));
+            BL_TRY(require_like(p, file, first, same_records(file, first) && same_key(file, first),
+                                "layout, length and key"));
         }
         parts[i] = file->key;
         names[i] = file->name;
@@ -88,6 +93,7 @@ static bool add_inputs(const planner *p) {
         stream->key = &keys[i];
         stream->is_unique = i == 0 || file->is_unique;
         stream->may_hold_invalid = i > 0;
+        stream->holds_masters = i == 0;
     }
     p->step->input_count = count;
     if (bl_keys_make(p->arena, p->scope->encoding, parts, names, count, keys, p->error)) return true;
@@ -100,11 +106,16 @@ static bool add_rejects(const planner *p) {
     BL_TRY(require_encoding(p, rejects));
     BL_TRY(require_like(p, rejects, transactions, rejects->length == transactions->length, "length"));
     p->update->rejects = bl_step_output_count(p->step);
-    add_stream(p, rejects)->may_hold_invalid = true;
+    bl_stream *stream = add_stream(p, rejects);
+    stream->source = transactions;
+    stream->may_hold_invalid = stream->holds_rejects = true;
     bl_file *reasons = BL_NEW(p->arena, bl_file);
-    *reasons = (bl_file){bl_arena_printf(p->arena, "%s.csv", rejects->name), bl_arena_printf(p->arena, "%s.csv", rejects->path),
+    *reasons = (bl_file){bl_arena_printf(p->arena, "%s.csv", rejects->name),
+                         bl_arena_printf(p->arena, "%s.csv", rejects->path),
                          .is_temporary = rejects->is_temporary, .position = rejects->position};
-    add_stream(p, reasons)->heading = BL_REASONS_HEADING;
+    stream = add_stream(p, reasons);
+    stream->heading = BL_REASONS_HEADING;
+    stream->holds_rejects = stream->cites_records = true;
     return true;
 }
 
@@ -128,7 +139,8 @@ static bl_area *add_file_area(const planner *p, bl_area_role role, const bl_file
 static bool add_working_area(const planner *p, bl_area_role role, const bl_source *source) {
     const bl_layout *layout = NULL;
     if (source->text) {
-        layout = bl_copybook_parse(p->arena, source, BL_COPYBOOK_WORKING, &p->spec->master->layout->convention, p->error);
+        layout = bl_copybook_parse(p->arena, source, BL_COPYBOOK_WORKING,
+                                   &p->spec->master->layout->convention, p->error);
         BL_TRY(layout);
     }
     add_area(p, role, layout, layout ? layout->root->size : 0);
@@ -141,7 +153,8 @@ static bool add_fixed_areas(const planner *p) {
     bl_area *master = add_file_area(p, BL_AREA_MASTER, spec->master);
     BL_PUSH(p->arena, master->names, spec->output->name);
     master->key = streams[0].key;
-    bl_area *transaction = add_file_area(p, BL_AREA_TRANSACTION, spec->transactions.count ? streams[1].file : NULL);
+    bl_area *transaction =
+        add_file_area(p, BL_AREA_TRANSACTION, spec->transactions.count ? streams[1].file : NULL);
     if (spec->transactions.count) transaction->key = streams[1].key;
     for (size_t i = 1; i < spec->transactions.count; i++)
         BL_PUSH(p->arena, transaction->names, spec->transactions.items[i]->name);
@@ -166,21 +179,45 @@ static bool add_lookup(const planner *p, const bl_file *file) {
     return true;
 }
 
+static bool add_headers(const planner *p) {
+    for (size_t input = 0; input < p->step->input_count; input++) {
+        const bl_file *file = p->step->streams.items[input].file;
+        if (!bl_file_has_end(file, BL_HEADER)) continue;
+        if (p->scope->areas.count == BL_AREAS_MAX)
+            return bl_fail_at(
+                p->error, p->spec->position,
+                "a step can have at most %d headers, outputs and lookups, where a lookup counts as two",
+                BL_AREAS_MAX - BL_AREA_OUTPUT);
+        bl_area *area = add_area(p, BL_AREA_HEADER, file->ends[BL_HEADER].layout, file->length);
+        area->index = input;
+        BL_PUSH(p->arena, area->names, bl_arena_printf(p->arena, "%s-header", file->name));
+    }
+    return true;
+}
+
 static bool add_files(const planner *p) {
     const bl_update_spec *spec = p->spec;
     if (BL_AREA_OUTPUT + spec->outputs.count + 2 * spec->lookups.count > BL_AREAS_MAX)
-        return bl_fail_at(p->error, spec->position, "a step can have at most %d outputs, where a lookup counts as two",
+        return bl_fail_at(p->error, spec->position,
+                          "a step can have at most %d outputs, where a lookup counts as two",
                           BL_AREAS_MAX - BL_AREA_OUTPUT);
-    BL_EACH(file, spec->transactions) BL_TRY(require_encoding(p, *file));
-    BL_EACH(file, spec->outputs) BL_TRY(require_encoding(p, *file));
+    BL_EACH (file, spec->transactions)
+        BL_TRY(require_encoding(p, *file));
+    BL_EACH (file, spec->outputs)
+        BL_TRY(require_encoding(p, *file));
     BL_TRY(require_encoding(p, spec->output) && add_inputs(p));
-    BL_TRY(require_like(p, spec->output, spec->master, same_records(spec->output, spec->master), "layout and length"));
-    add_stream(p, spec->output)->grows_with_input = true;
+    BL_TRY(require_like(p, spec->output, spec->master, same_records(spec->output, spec->master),
+                        "layout and length"));
+    bl_stream *output = add_stream(p, spec->output);
+    output->source = spec->master;
+    output->grows_with_input = output->holds_masters = true;
     BL_TRY((!spec->rejects || add_rejects(p)) && add_fixed_areas(p));
-    BL_EACH(file, spec->outputs) add_file_area(p, BL_AREA_OUTPUT, *file)->index = add_stream(p, *file)->index;
-    BL_EACH(file, spec->lookups) BL_TRY(add_lookup(p, *file));
+    BL_EACH (file, spec->outputs)
+        add_file_area(p, BL_AREA_OUTPUT, *file)->index = add_stream(p, *file)->index;
+    BL_EACH (file, spec->lookups)
+        BL_TRY(add_lookup(p, *file));
     p->step->shape = (bl_tally_shape){p->step->streams.count, p->step->streams.count};
-    return true;
+    return add_headers(p);
 }
 
 static bool require_blocks(const planner *p) {
@@ -188,12 +225,15 @@ static bool require_blocks(const planner *p) {
     const bl_source *rules = spec->rules;
     if (spec->transactions.count > 0) {
         if (rules[BL_ON_TRANSACTION].text) return true;
-        bl_fail_at(p->error, spec->position, "step \"%s\" has transactions but no rules for them", spec->name);
+        bl_fail_at(p->error, spec->position, "step \"%s\" has transactions but no rules for them",
+                   spec->name);
         return bl_fail_hint(p->error, "Add \"on-transaction: |\" and the rules.");
     }
     if (!rules[BL_ON_TRANSACTION].text && !rules[BL_ON_REJECT].text && !spec->rejects) return true;
     bl_fail_at(p->error, spec->position, "step \"%s\" has no transactions for its %s", spec->name,
-               rules[BL_ON_TRANSACTION].text ? "on-transaction" : spec->rejects ? "rejects" : "on-reject");
+               rules[BL_ON_TRANSACTION].text ? "on-transaction"
+               : spec->rejects               ? "rejects"
+                                             : "on-reject");
     return bl_fail_hint(p->error, "Add \"transactions:\" to the update, or use only \"on-master\".");
 }
 
@@ -236,7 +276,7 @@ static void add_balances(const planner *p) {
 static bl_statements validate_sums(const planner *p, const bl_statements *rules) {
     bl_statements all = {0};
     for (size_t input = 1; input < p->step->input_count; input++) {
-        BL_EACH(sum, p->step->streams.items[input].sums) {
+        BL_EACH (sum, p->step->streams.items[input].sums) {
             const bl_position position = p->spec->rules[BL_ON_TRANSACTION].start;
             const bl_layout *own = p->step->streams.items[input].file->layout;
             /* The rules know the field by the first file's layout, which has the same shape. */
@@ -249,7 +289,8 @@ static bl_statements validate_sums(const planner *p, const bl_statements *rules)
             BL_PUSH(p->arena, all, (bl_statement){BL_STATEMENT_COMPUTE, position, value});
         }
     }
-    BL_EACH(statement, *rules) BL_PUSH(p->arena, all, *statement);
+    BL_EACH (statement, *rules)
+        BL_PUSH(p->arena, all, *statement);
     return all;
 }
 
@@ -259,29 +300,47 @@ static bool compile_rules(const planner *p) {
     const bl_statements *blocks[BL_RULE_BLOCKS] = {0};
     for (bl_rule_block block = 0; block < BL_RULE_BLOCKS; block++) {
         if (!spec->rules[block].text) continue;
-        BL_TRY(bl_rules_parse(p->arena, p->scope, block, &spec->rules[block], &parsed[block], &p->step->remarks, p->error));
+        BL_TRY(bl_rules_parse(p->arena, p->scope, block, &spec->rules[block], &parsed[block],
+                              &p->step->remarks, p->error));
         blocks[block] = &parsed[block];
     }
     /* The checks need the totals' scales from the rules, and the rules need to know what the checks sum. */
     const bl_program *draft = bl_rules_compile(p->arena, p->scope, blocks);
     p->update->total_scales = bl_step_add_totals(p->arena, p->step, draft);
-    BL_EACH(check, spec->checks) BL_TRY(bl_step_add_check(p->arena, p->step, p->scope, check, p->update->total_scales, p->error));
+    BL_EACH (check, spec->checks)
+        BL_TRY(bl_step_add_check(p->arena, p->step, p->scope, check, p->update->total_scales, p->error));
     parsed[BL_ON_TRANSACTION] = validate_sums(p, &parsed[BL_ON_TRANSACTION]);
     p->update->program = bl_rules_compile(p->arena, p->scope, blocks);
+    p->step->reads_headers = p->update->program->reads_headers;
     p->update->has_on_master = blocks[BL_ON_MASTER];
     p->update->has_on_reject = blocks[BL_ON_REJECT];
     return true;
 }
 
+static bl_checksum checksum_rules(const bl_update_spec *spec) {
+    bl_checksum checksum = {0};
+    bl_checksum_add_text(&checksum, spec->working.text);
+    for (bl_rule_block block = 0; block < BL_RULE_BLOCKS; block++)
+        bl_checksum_add_text(&checksum, spec->rules[block].text);
+    BL_EACH (total, spec->totals)
+        bl_checksum_add_text(&checksum, total->text);
+    BL_EACH (check, spec->checks)
+        bl_checksum_add_text(&checksum, check->text);
+    return checksum;
+}
+
 const bl_step *bl_update_plan(bl_arena *arena, const bl_update_spec *spec, bl_error *error) {
     bl_update *update = BL_NEW(arena, bl_update);
     const planner p = {arena, spec, update, &update->step, &update->scope, error};
-    update->step = (bl_step){&bl_update_kind, spec->name};
+    update->step = (bl_step){&bl_update_kind, spec->name, .rules = checksum_rules(spec)};
     update->scope = (bl_scope){spec->master->layout->convention.encoding, .parameters = spec->parameters};
     if (!require_blocks(&p) || !add_files(&p)) return NULL;
     add_balances(&p);
-    BL_EACH(total, spec->totals) {
+    BL_EACH (total, spec->totals) {
         if (!bl_scope_add_total(arena, &update->scope, total, error)) return NULL;
     }
-    return compile_rules(&p) ? &update->step : NULL;
+    if (!compile_rules(&p)) return NULL;
+    BL_EACH (stream, update->step.streams)
+        bl_controls_add_sums(arena, stream, &update->step.shape);
+    return &update->step;
 }

@@ -7,12 +7,27 @@
 #include "job/load/loader.h"
 
 /* "like" copies the settings before PATH. */
-enum { LAYOUT, KEY, FORMAT, ENCODING, DIALECT, OVERPUNCH, LENGTH, UNIQUE, PATH, TEMPORARY, LIKE, SETTINGS };
+enum {
+    LAYOUT,
+    KEY,
+    FORMAT,
+    ENCODING,
+    DIALECT,
+    OVERPUNCH,
+    LENGTH,
+    UNIQUE,
+    HEADER,
+    TRAILER,
+    REPEATABLE,
+    PATH,
+    TEMPORARY,
+    LIKE,
+    SETTINGS
+};
 
-static const char *const setting_names[SETTINGS + 1] = {"layout",  "key",       "format", "encoding",
-                                                        "dialect", "overpunch", "length", "unique",
-                                                        "path",    "temporary", "like"};
-static const char *const unsupported_names[] = {"header", "trailer", NULL};
+static const char *const setting_names[SETTINGS + 1] = {
+    "layout", "key",    "format",  "encoding",   "dialect", "overpunch", "length",
+    "unique", "header", "trailer", "repeatable", "path",    "temporary", "like"};
 
 typedef struct declaration declaration;
 struct declaration {
@@ -79,22 +94,29 @@ static bool same_convention(const bl_convention *a, const bl_convention *b) {
     return bl_encoding_same(a->encoding, b->encoding) && a->dialect == b->dialect && a->zones == b->zones;
 }
 
+bool bl_load_layout(bl_loader *loader, const bl_yaml *node, const bl_convention *convention,
+                    const bl_layout **layout) {
+    const char *path = NULL;
+    BL_TRY(bl_load_path(loader, node, "\"layout\"", &path));
+    BL_EACH (known, loader->layouts) {
+        *layout = *known;
+        if (strcmp((*known)->path, path) == 0 && same_convention(&(*known)->convention, convention))
+            return true;
+    }
+    *layout = bl_copybook_read(loader->arena, path, convention, loader->error);
+    if (!*layout) return bl_load_blame(loader, node->position);
+    BL_PUSH(loader->arena, loader->layouts, *layout);
+    return true;
+}
+
 static bool read_layout(bl_loader *loader, const declaration *d, bl_file *file) {
     if (!d->settings[LAYOUT]) {
         bl_fail_at(loader->error, file->position, "file \"%s\" needs \"layout\"", file->name);
         return bl_fail_hint(loader->error, "Name its copybook, or copy another file's with \"like\".");
     }
-    const char *path = NULL;
     bl_convention convention;
-    BL_TRY(bl_load_path(loader, d->settings[LAYOUT], "\"layout\"", &path));
-    BL_TRY(read_convention(loader, d, &convention));
-    BL_EACH (other, loader->files) {
-        file->layout = (*other)->layout;
-        if (strcmp(file->layout->path, path) == 0 && same_convention(&file->layout->convention, &convention))
-            return true;
-    }
-    file->layout = bl_copybook_read(loader->arena, path, &convention, loader->error);
-    return file->layout || bl_load_blame(loader, d->settings[LAYOUT]->position);
+    return read_convention(loader, d, &convention) &&
+           bl_load_layout(loader, d->settings[LAYOUT], &convention, &file->layout);
 }
 
 static bool read_length(bl_loader *loader, const declaration *d, bl_file *file) {
@@ -230,7 +252,10 @@ static bool read_file(bl_loader *loader, const declaration *d) {
     *file = (bl_file){.name = d->name->text, .position = d->name->position};
     BL_TRY(read_path(loader, d, file));
     if (!read_format(loader, d, file) || !read_layout(loader, d, file) || !read_length(loader, d, file) ||
-        !read_key(loader, d, file) || !read_flag(loader, d, UNIQUE, &file->is_unique)) {
+        !read_key(loader, d, file) || !read_flag(loader, d, UNIQUE, &file->is_unique) ||
+        !read_flag(loader, d, REPEATABLE, &file->is_repeatable) ||
+        !bl_load_end(loader, d->settings[HEADER], file, BL_HEADER) ||
+        !bl_load_end(loader, d->settings[TRAILER], file, BL_TRAILER)) {
         if (d->like)
             bl_error_detail(loader->error, "This is for file \"%s\", which is like \"%s\".", file->name,
                             d->like->name->text);
@@ -250,7 +275,7 @@ bool bl_load_files(bl_loader *loader, const bl_yaml *section) {
         BL_TRY(bl_load_check_word(loader, all[i].name, "file"));
         BL_TRY(bl_yaml_expect_keys(all[i].map,
                                    bl_arena_printf(loader->arena, "file \"%s\"", all[i].name->text),
-                                   setting_names, unsupported_names, loader->error));
+                                   setting_names, NULL, loader->error));
     }
     for (size_t i = 0; i < count; i++)
         BL_TRY(find_model(loader, &all[i], all, count));

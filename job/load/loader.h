@@ -6,8 +6,10 @@
 
 typedef enum {
     BL_USE_READ,
+    BL_USE_MASTER, /* Read, and the step's new master may replace it. */
     BL_USE_WRITE,
-    BL_USE_REJECTS, /* Written, with the reasons beside it. */
+    BL_USE_NEW_MASTER, /* Written, with its stamp beside it. */
+    BL_USE_REJECTS,    /* Written, with the reasons beside it. */
 } bl_file_access;
 
 /* A file as a step names it. */
@@ -18,12 +20,15 @@ typedef struct {
     bl_position position;
 } bl_file_use;
 
+BL_INLINE bool bl_use_reads(const bl_file_use *use) {
+    return use->access <= BL_USE_MASTER;
+}
+
 /* A step that has been read. It is planned once the temporary files have their paths. */
 typedef struct {
     const struct bl_step_syntax *syntax;
     const char *name;
-    bl_position position;
-    bl_limit reject_limit;
+    bl_job_step settings; /* All but its `step`. */
     const void *spec;
 } bl_step_draft;
 
@@ -33,6 +38,7 @@ typedef struct {
     bl_error *error;
     BL_VECTOR(bool) is_from_command_line; /* For each parameter: its value starts with one given by --set. */
     BL_VECTOR(bl_file *) files;
+    BL_VECTOR(const bl_layout *) layouts;
     BL_VECTOR(bl_step_draft) steps;
     BL_VECTOR(bl_file_use) uses; /* In the order of the steps. */
 } bl_loader;
@@ -45,6 +51,14 @@ bool bl_load_steps(bl_loader *loader, const bl_yaml *section);
 /* Gives temporary files their paths, and refuses a job that would write over something it needs. */
 bool bl_load_check_paths(bl_loader *loader);
 bool bl_load_plan_steps(bl_loader *loader);
+
+/* Parts of files and steps. A NULL node gives the default. */
+
+/* Files that name one copybook, in one convention, share a layout. */
+bool bl_load_layout(bl_loader *loader, const bl_yaml *path, const bl_convention *convention,
+                    const bl_layout **layout);
+bool bl_load_end(bl_loader *loader, const bl_yaml *map, bl_file *file, bl_end end);
+bool bl_load_limits(bl_loader *loader, const bl_yaml *node, bl_reject_limits *limits);
 
 /* Values. `what` names one in errors. */
 

@@ -1,6 +1,7 @@
 /* Where a job writes. No output may land on another, nor on anything that running the job again would need.
  */
 #include <ctype.h>
+#include <string.h>
 
 #include "job/load/loader.h"
 
@@ -15,7 +16,7 @@ static const char *temporary_name(bl_arena *arena, const bl_job *job, const bl_f
 static void place_temporaries(bl_loader *loader) {
     const char *neighbour = loader->job->path;
     BL_EACH (use, loader->uses) {
-        if (use->access == BL_USE_READ || use->file->is_temporary) continue;
+        if (bl_use_reads(use) || use->file->is_temporary) continue;
         neighbour = use->file->path;
         break;
     }
@@ -38,8 +39,8 @@ static bool add_output(bl_loader *loader, const bl_file_use *use, const char *pa
         bl_fail_at(loader->error, use->position, "%s would overwrite %s", what, other->purpose);
         bl_error_detail(loader->error, "Step \"%s\" writes \"%s\", which is \"%s\".", step, path,
                         other->identity.resolved);
-        return bl_fail_hint(loader->error,
-                            "Give each output a path of its own, that no step has read before.");
+        return bl_fail_hint(loader->error, "Give each output a path of its own. Only a new master may "
+                                           "replace its old one, and only if no earlier step needs that.");
     }
     const bl_job_path *added =
         add_path(loader, path, bl_arena_printf(loader->arena, "%s of step \"%s\"", what, step));
@@ -52,6 +53,11 @@ static bool add_output(bl_loader *loader, const bl_file_use *use, const char *pa
 
 static bool add_outputs(bl_loader *loader, const bl_file_use *use) {
     const bl_file *file = use->file;
+    const bool is_in_place = loader->steps.items[use->step].settings.is_in_place;
+    if (use->access == BL_USE_NEW_MASTER && is_in_place) return true;
+    if (use->access == BL_USE_NEW_MASTER)
+        BL_TRY(add_output(loader, use, bl_job_stamp_path(loader->arena, file->path),
+                          bl_arena_printf(loader->arena, "the stamp of \"%s\"", file->name)));
     BL_TRY(add_output(loader, use, file->path, bl_arena_printf(loader->arena, "output \"%s\"", file->name)));
     return use->access != BL_USE_REJECTS ||
            add_output(loader, use, bl_arena_printf(loader->arena, "%s.csv", file->path),
@@ -64,24 +70,70 @@ static bool add_input(bl_loader *loader, const bl_file_use *use) {
         bl_fail_at(loader->error, use->position, "no earlier step writes temporary file \"%s\"", file->name);
         return bl_fail_hint(loader->error, "Steps run in the order in which they are listed.");
     }
+    const bl_step_draft *step = &loader->steps.items[use->step];
+    BL_EACH (earlier, loader->uses) {
+        if (!file->is_temporary || earlier->file != file || earlier->step >= use->step ||
+            bl_use_reads(earlier) || earlier->access == BL_USE_NEW_MASTER ||
+            !loader->steps.items[earlier->step].settings.is_in_place)
+            continue;
+        bl_fail_at(loader->error, use->position, "temporary file \"%s\" comes from an update in place",
+                   file->name);
+        return bl_fail_hint(
+            loader->error,
+            "That step never runs twice, so it could not write the file again: give it a path.");
+    }
+    const bool is_replaced = use->access == BL_USE_MASTER && step->settings.is_in_place;
     add_path(loader, file->path,
-             bl_arena_printf(loader->arena, "input \"%s\" of step \"%s\"", file->name,
-                             loader->steps.items[use->step].name));
+             bl_arena_printf(loader->arena, "input \"%s\" of step \"%s\"", file->name, step->name))
+        ->is_shared = !is_replaced;
+    if (use->access == BL_USE_MASTER)
+        add_path(loader, bl_job_stamp_path(loader->arena, file->path),
+                 bl_arena_printf(loader->arena, "the stamp of \"%s\"", file->name));
+    return true;
+}
+
+/* A rerun skips an update in place that is done, so no step up to it may need the master as it was. */
+static bool allows_in_place(const bl_loader *loader, const bl_file_use *master, const bl_file_use *output) {
+    const bl_path_identity identity = bl_path_identify(loader->arena, master->file->path);
+    if (strcmp(identity.resolved, bl_path_identify(loader->arena, output->file->path).resolved) != 0)
+        return false;
+    BL_EACH (path, loader->job->paths)
+        if (path->is_shared && bl_path_same(path->identity, identity)) return false;
+    BL_EACH (use, loader->uses)
+        if (use->step == master->step && use->access == BL_USE_READ &&
+            bl_path_same(bl_path_identify(loader->arena, use->file->path), identity))
+            return false;
+    return !identity.exists || identity.is_regular;
+}
+
+static bool add_step(bl_loader *loader, size_t step) {
+    const bl_file_use *master = NULL;
+    BL_EACH (use, loader->uses) {
+        if (use->step == step && use->access == BL_USE_MASTER) master = use;
+        if (use->step == step && use->access == BL_USE_NEW_MASTER && master)
+            loader->steps.items[step].settings.is_in_place = allows_in_place(loader, master, use);
+    }
+    BL_EACH (use, loader->uses)
+        if (use->step == step && bl_use_reads(use)) BL_TRY(add_input(loader, use));
+    BL_EACH (use, loader->uses)
+        if (use->step == step && !bl_use_reads(use)) BL_TRY(add_outputs(loader, use));
     return true;
 }
 
 bool bl_load_check_paths(bl_loader *loader) {
     place_temporaries(loader);
-    add_path(loader, loader->job->path, "the job file");
-    BL_EACH (file, loader->files)
-        add_path(loader, (*file)->layout->path,
-                 bl_arena_printf(loader->arena, "the copybook of file \"%s\"", (*file)->name));
-    for (size_t step = 0; step < loader->steps.count; step++) {
-        BL_EACH (use, loader->uses)
-            if (use->step == step && use->access == BL_USE_READ) BL_TRY(add_input(loader, use));
-        BL_EACH (use, loader->uses)
-            if (use->step == step && use->access != BL_USE_READ) BL_TRY(add_outputs(loader, use));
+    add_path(loader, loader->job->path, "the job file")->is_shared = true;
+    BL_EACH (file, loader->files) {
+        const bl_layout *layouts[] = {(*file)->layout, (*file)->ends[BL_HEADER].layout,
+                                      (*file)->ends[BL_TRAILER].layout};
+        for (size_t i = 0; i < BL_COUNT(layouts); i++)
+            if (layouts[i])
+                add_path(loader, layouts[i]->path,
+                         bl_arena_printf(loader->arena, "the copybook of file \"%s\"", (*file)->name))
+                    ->is_shared = true;
     }
+    for (size_t step = 0; step < loader->steps.count; step++)
+        BL_TRY(add_step(loader, step));
     /* For those that no step uses. */
     BL_EACH (file, loader->files)
         add_path(loader, (*file)->path, bl_arena_printf(loader->arena, "file \"%s\"", (*file)->name));

@@ -32,6 +32,7 @@ static bool use_file(bl_loader *loader, const bl_yaml *node, bl_file_access acce
     }
     BL_EACH (other, loader->uses) {
         if (other->step != use.step || other->file != use.file) continue;
+        if (other->access == BL_USE_MASTER && access == BL_USE_NEW_MASTER) continue;
         bl_fail_at(loader->error, node->position, "file \"%s\" is used twice in this step", name);
         return bl_fail_hint(loader->error, "Declare a second file with \"like: %s\" and a path.", name);
     }
@@ -61,10 +62,10 @@ static const char *const update_body_keys[] = {"master",  "transactions", "outpu
 static bool read_update_files(bl_loader *loader, const bl_yaml *step, const bl_yaml *body,
                               bl_update_spec *spec) {
     const bl_yaml *master = bl_yaml_require(body, "master", "\"update\"", loader->error);
-    BL_TRY(master && use_file(loader, master, BL_USE_READ, &spec->master));
+    BL_TRY(master && use_file(loader, master, BL_USE_MASTER, &spec->master));
     BL_TRY(use_files(loader, bl_yaml_get(body, "transactions"), BL_USE_READ, &spec->transactions));
     const bl_yaml *output = bl_yaml_require(body, "output", "\"update\"", loader->error);
-    BL_TRY(output && use_file(loader, output, BL_USE_WRITE, &spec->output));
+    BL_TRY(output && use_file(loader, output, BL_USE_NEW_MASTER, &spec->output));
     const bl_yaml *rejects = bl_yaml_get(body, "rejects");
     BL_TRY(!rejects || use_file(loader, rejects, BL_USE_REJECTS, &spec->rejects));
     const bl_yaml *const places[] = {body, step};
@@ -77,7 +78,7 @@ static bool read_update_files(bl_loader *loader, const bl_yaml *step, const bl_y
 
 static bool read_update(bl_loader *loader, const bl_yaml *step, const bl_yaml *body, bl_step_draft *draft) {
     bl_update_spec *spec = BL_NEW(loader->arena, bl_update_spec);
-    *spec = (bl_update_spec){draft->name, draft->position, .parameters = loader->job->parameters};
+    *spec = (bl_update_spec){draft->name, draft->settings.position, .parameters = loader->job->parameters};
     draft->spec = spec;
     BL_TRY(read_update_files(loader, step, body, spec));
     BL_TRY(bl_load_cobol(loader, bl_yaml_get(step, "working"), "\"working\"", &spec->working));
@@ -121,9 +122,8 @@ static const bl_step_syntax kinds[] = {
     {"load"},
 };
 
-static const char *const common_keys[] = {"name", "reject-limit", NULL};
-static const char *const unsupported_keys[] = {"collation", "arithmetic", "checkpoint-every", "once-per",
-                                               NULL};
+static const char *const common_keys[] = {"name", "reject-limit", "checkpoint-every", "once-per", NULL};
+static const char *const unsupported_keys[] = {"collation", "arithmetic", NULL};
 
 static void add_names(bl_arena *arena, bl_names *names, const char *const *more) {
     for (; *more; more++)
@@ -193,36 +193,49 @@ static bool read_name(bl_loader *loader, const bl_yaml *step, const char **name)
     BL_EACH (other, loader->steps) {
         if (strcasecmp(other->name, *name) != 0) continue;
         bl_fail_at(loader->error, node->position, "there is already a step \"%s\", in line %u", other->name,
-                   other->position.line);
+                   other->settings.position.line);
         return bl_fail_hint(loader->error, "Give each step its own name; case does not tell them apart.");
     }
     return true;
 }
 
-static bool read_limit(bl_loader *loader, const bl_yaml *node, bl_limit *limit) {
+static bool read_checkpoint_records(bl_loader *loader, const bl_yaml *node, uint64_t *records) {
+    const char *text = NULL;
+    bl_decimal count;
     if (!node) return true;
-    BL_TRY(bl_load_text(loader, node, "\"reject-limit\"", &limit->text));
-    const size_t number_bytes = strspn(limit->text, "0123456789.");
-    const char *unit = limit->text + number_bytes + strspn(limit->text + number_bytes, " ");
-    limit->kind = *unit ? BL_LIMIT_PERCENT : BL_LIMIT_COUNT;
-    bl_decimal *value = &limit->value;
-    if (bl_decimal_parse(bl_arena_copy(loader->arena, limit->text, number_bytes), value) &&
-        (*unit ? strcmp(unit, "%") == 0 && value->scale <= BL_LIMIT_DECIMALS_MAX &&
-                     value->units <= 100 * bl_power_of_ten(value->scale)
-               : value->scale == 0 && value->units <= INT64_MAX))
-        return true;
-    bl_fail_at(loader->error, node->position, "\"%s\" is not a reject limit", limit->text);
-    return bl_fail_hint(loader->error,
-                        "Write a count such as 1000, or a percentage up to 100%% such as 0.5%%.");
+    BL_TRY(bl_load_text(loader, node, "\"checkpoint-every\"", &text));
+    if (!bl_decimal_parse(text, &count) || count.scale != 0 || count.units < 1 ||
+        count.units > INT64_MAX / 2) {
+        bl_fail_at(loader->error, node->position, "\"%s\" is not a count of records", text);
+        return bl_fail_hint(loader->error,
+                            "Write digits only, such as 100000. Leave it out for checkpoints by time.");
+    }
+    *records = (uint64_t)count.units;
+    return true;
+}
+
+static bool read_period(bl_loader *loader, const bl_yaml *node, bool *is_once_a_month) {
+    static const char *const periods[] = {"day", "month"};
+    const char *text = NULL;
+    size_t index = 0;
+    if (!node) return true;
+    BL_TRY(bl_load_text(loader, node, "\"once-per\"", &text));
+    if (!bl_choose("period", text, periods, BL_COUNT(periods), &index, loader->error))
+        return bl_load_blame(loader, node->position);
+    *is_once_a_month = index == 1;
+    return true;
 }
 
 static bool read_step(bl_loader *loader, const bl_yaml *step) {
-    bl_step_draft draft = {.position = step->position};
+    bl_step_draft draft = {.settings.position = step->position};
     BL_TRY(bl_yaml_expect(step, BL_YAML_MAP, "a step", loader->error));
     BL_TRY(find_kind(loader, step, &draft.syntax) && check_keys(loader, step, draft.syntax));
     BL_TRY(read_name(loader, step, &draft.name));
     BL_TRY(draft.syntax->read(loader, step, bl_yaml_get(step, draft.syntax->name), &draft));
-    BL_TRY(read_limit(loader, bl_yaml_get(step, "reject-limit"), &draft.reject_limit));
+    BL_TRY(bl_load_limits(loader, bl_yaml_get(step, "reject-limit"), &draft.settings.reject_limit));
+    BL_TRY(read_checkpoint_records(loader, bl_yaml_get(step, "checkpoint-every"),
+                                   &draft.settings.checkpoint_records));
+    BL_TRY(read_period(loader, bl_yaml_get(step, "once-per"), &draft.settings.is_once_a_month));
     BL_PUSH(loader->arena, loader->steps, draft);
     return true;
 }
@@ -238,9 +251,9 @@ bool bl_load_steps(bl_loader *loader, const bl_yaml *section) {
 
 bool bl_load_plan_steps(bl_loader *loader) {
     BL_EACH (draft, loader->steps) {
-        const bl_step *step = draft->syntax->plan(loader->arena, draft->spec, loader->error);
-        if (!step) return bl_load_blame(loader, draft->position);
-        BL_PUSH(loader->arena, loader->job->steps, (bl_job_step){step, draft->position, draft->reject_limit});
+        draft->settings.step = draft->syntax->plan(loader->arena, draft->spec, loader->error);
+        if (!draft->settings.step) return bl_load_blame(loader, draft->settings.position);
+        BL_PUSH(loader->arena, loader->job->steps, draft->settings);
     }
     return true;
 }

@@ -45,7 +45,8 @@ static const char *text_at(const bl_yaml_text *text, yaml_mark_t mark) {
 
 bl_position bl_yaml_position(const bl_yaml_text *text, yaml_mark_t mark) {
     /* A position's column counts bytes. Counting them for each node of an endless line would be quadratic. */
-    if (mark.column < COUNTED_COLUMNS_MAX) mark.column = (size_t)(text_at(text, mark) - line_at(text, mark.line));
+    if (mark.column < COUNTED_COLUMNS_MAX)
+        mark.column = (size_t)(text_at(text, mark) - line_at(text, mark.line));
     return (bl_position){text->path, (uint32_t)mark.line + 1, (uint32_t)mark.column + 1};
 }
 

@@ -100,7 +100,8 @@ static exact power(compiler *c, exact base, exact exponent) {
     op.right = bl_register_of(c, base.denominator, BL_BIG);
     op.other = bl_register_of(c, exponent.numerator, BL_BIG);
     op.index = bl_register_of(c, exponent.denominator, BL_BIG);
-    op.jump = bl_fault_label(c, (bl_site){BL_FAULT_SIZE, .text = "this power has no value, or is far too large"});
+    op.jump =
+        bl_fault_label(c, (bl_site){BL_FAULT_SIZE, .text = "this power has no value, or is far too large"});
     const term numerator = bl_emit_value(c, op, BL_BIG, -UNBOUNDED, UNBOUNDED);
     return (exact){numerator, {bl_new_register(c, BL_BIG, 0), BL_BIG, -UNBOUNDED, UNBOUNDED}};
 }
@@ -128,7 +129,8 @@ static exact read_figure(compiler *c, bl_figure figure) {
     const term units = {bl_new_register(c, BL_BIG, 0), BL_BIG, -UNBOUNDED, UNBOUNDED};
     BL_PUSH(c->arena, c->program->figures, (bl_figure_input){figure, units.at});
     if (figure.kind == BL_FIGURE_COUNT) return bl_exact(units, 0);
-    return bl_exact(units, figure.kind == BL_FIGURE_SUM ? figure.field->number.scale : c->total_scales[figure.index]);
+    return bl_exact(units, figure.kind == BL_FIGURE_SUM ? figure.field->number.scale
+                                                        : c->total_scales[figure.index]);
 }
 
 exact bl_evaluate(compiler *c, const bl_expression *expression) {

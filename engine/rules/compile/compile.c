@@ -77,7 +77,7 @@ const bl_program *bl_check_compile(bl_arena *arena, const bl_scope *scope, const
 
 int bl_program_total_scale(const bl_program *program, size_t total) {
     int scale = 0;
-    BL_EACH(addend, program->addends) {
+    BL_EACH (addend, program->addends) {
         if (addend->total == total) scale = BL_MAX(scale, addend->scale);
     }
     return scale;

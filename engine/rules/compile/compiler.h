@@ -1,6 +1,6 @@
-/* The compiler's state, shared by its parts. It walks the tree twice. The first pass only learns which bytes of
- * which areas are touched and how; the second uses that to keep fields in columns and to leave out stores that
- * nothing reads. */
+/* The compiler's state, shared by its parts. It walks the tree twice. The first pass only learns which bytes
+ * of which areas are touched and how; the second uses that to keep fields in columns and to leave out stores
+ * that nothing reads. */
 #pragma once
 
 #include "engine/rules/program.h"
@@ -23,7 +23,7 @@ typedef struct {
 /* Where a reference is. */
 typedef struct {
     bl_place place;
-    uint32_t size;     /* The most bytes that it can have. */
+    uint32_t size; /* The most bytes that it can have. */
     bool is_size_fixed;
     bool is_fixed;     /* Its offset too. */
     uint32_t from, to; /* The bytes of the area that it may touch. */
@@ -46,7 +46,7 @@ typedef struct {
 
 typedef struct {
     uint32_t target;
-    facts *facts; /* Of the jumps to it so far; NULL if none, or once it is placed. */
+    facts *facts;        /* Of the jumps to it so far; NULL if none, or once it is placed. */
     const bl_site *site; /* It leads to this fault. */
 } label;
 
@@ -67,9 +67,9 @@ typedef struct {
 
     bl_program *program;
     bl_rule_block block;
-    bl_position position;     /* Of the statement. */
-    BL_VECTOR(label) labels;  /* Label 0 is none. */
-    uint32_t size_error;      /* The label that a size fault goes to, if it is handled. */
+    bl_position position;    /* Of the statement. */
+    BL_VECTOR(label) labels; /* Label 0 is none. */
+    uint32_t size_error;     /* The label that a size fault goes to, if it is handled. */
     facts facts;
 } compiler;
 

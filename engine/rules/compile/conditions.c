@@ -2,7 +2,8 @@
 #include "engine/rules/compile/compiler.h"
 
 range_test bl_test_presence(compiler *c, uint32_t area) {
-    return (range_test){bl_emit_value(c, (bl_op){BL_OP_PRESENCE, .place.area = area}, BL_NARROW, 0, 1).at, 1, 1};
+    return (range_test){bl_emit_value(c, (bl_op){BL_OP_PRESENCE, .place.area = area}, BL_NARROW, 0, 1).at, 1,
+                        1};
 }
 
 static bool is_simple(const bl_condition *condition) {
@@ -57,8 +58,9 @@ static bool moves_constant(const bl_statements *body, const bl_reference **targe
     const bl_reference *moved_to = &move->targets.items->reference;
     const bl_number_format *format = &moved_to->field->number;
     if (!*target) *target = moved_to;
-    return moved_to->field == (*target)->field && moved_to->area == (*target)->area && !moved_to->subscripts[0] &&
-           bl_reference_kind(moved_to) == BL_FIELD_NUMBER && bl_number_is_narrow(format) &&
+    return moved_to->field == (*target)->field && moved_to->area == (*target)->area &&
+           !moved_to->subscripts[0] && bl_reference_kind(moved_to) == BL_FIELD_NUMBER &&
+           bl_number_is_narrow(format) &&
            bl_decimal_rescale(move->value->literal.number, format->scale, units) &&
            *units >= bl_number_capacity(format).low && *units <= bl_number_capacity(format).high;
 }
@@ -81,7 +83,8 @@ static bool compile_as_selection(compiler *c, const bl_statement *statement) {
         return false;
     for (size_t i = 0; i < count; i++) {
         const bl_branch *branch = &statement->branches.items[i];
-        if (!is_simple(branch->condition) || !moves_constant(&branch->body, &target, &values[i])) return false;
+        if (!is_simple(branch->condition) || !moves_constant(&branch->body, &target, &values[i]))
+            return false;
     }
     const facts before = c->facts;
     const size_t first_op = c->program->ops.count;
@@ -95,11 +98,13 @@ static bool compile_as_selection(compiler *c, const bl_statement *statement) {
     }
     term picked = bl_constant(values[count]);
     for (size_t i = count; i-- > 0;) {
-        const uint32_t value = bl_new_register(c, BL_NARROW, values[i]), rest = bl_register_of(c, picked, BL_NARROW);
+        const uint32_t value = bl_new_register(c, BL_NARROW, values[i]),
+                       rest = bl_register_of(c, picked, BL_NARROW);
         bl_op op = bl_range_op(BL_OP_SELECT, tests[i]);
         op.right = tests[i].is_negated ? rest : value;
         op.other = tests[i].is_negated ? value : rest;
-        picked = bl_emit_value(c, op, BL_NARROW, BL_MIN(picked.low, values[i]), BL_MAX(picked.high, values[i]));
+        picked =
+            bl_emit_value(c, op, BL_NARROW, BL_MIN(picked.low, values[i]), BL_MAX(picked.high, values[i]));
     }
     const location where = bl_locate(c, target);
     bl_store_number(c, target->field, &where, picked);
@@ -109,7 +114,7 @@ static bool compile_as_selection(compiler *c, const bl_statement *statement) {
 void bl_compile_if(compiler *c, const bl_statement *statement) {
     if (compile_as_selection(c, statement)) return;
     const uint32_t end = bl_new_label(c);
-    BL_EACH(branch, statement->branches) {
+    BL_EACH (branch, statement->branches) {
         const uint32_t next = bl_new_label(c);
         c->position = statement->position;
         bl_compile_branch(c, branch->condition, false, next);

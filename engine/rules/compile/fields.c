@@ -14,7 +14,8 @@ static const bl_area *area_of(const compiler *c, const location *where) {
 
 static term whole_number(compiler *c, const bl_reference *reference, const bl_expression *expression,
                          uint32_t high, const char *what) {
-    const char *text = bl_arena_printf(c->arena, "is out of range as a %s of %s", what, bl_field_name(reference->field));
+    const char *text =
+        bl_arena_printf(c->arena, "is out of range as a %s of %s", what, bl_field_name(reference->field));
     return bl_require_range(c, bl_round(c, bl_evaluate(c, expression), 0, BL_TRUNCATION), (bl_range){1, high},
                             (bl_site){BL_FAULT_RANGE, reference->position, .text = text});
 }
@@ -25,19 +26,22 @@ location bl_locate(compiler *c, const bl_reference *reference) {
     const term one = bl_constant(1);
     term shift = bl_constant(0), size = bl_constant(field->size);
     for (size_t i = 0; i < table_count; i++) {
-        const term entry = whole_number(c, reference, reference->subscripts[i], tables[i]->occurs, "subscript");
+        const term entry =
+            whole_number(c, reference, reference->subscripts[i], tables[i]->occurs, "subscript");
         shift = bl_add(c, shift, bl_multiply(c, bl_subtract(c, entry, one), bl_constant(tables[i]->size)));
     }
     const uint32_t end = field->offset + (uint32_t)shift.high + field->size;
     if (reference->start) {
-        const term skipped = bl_subtract(c, whole_number(c, reference, reference->start, field->size, "start"), one);
+        const term skipped =
+            bl_subtract(c, whole_number(c, reference, reference->start, field->size, "start"), one);
         shift = bl_add(c, shift, skipped);
         size = bl_subtract(c, size, skipped);
         if (reference->length) {
             size = whole_number(c, reference, reference->length, field->size, "length");
-            bl_require_range(c, bl_add(c, skipped, size), (bl_range){1, field->size},
-                             (bl_site){BL_FAULT_RANGE, reference->position,
-                                       .text = bl_arena_printf(c->arena, "is past the end of %s", bl_field_name(field))});
+            bl_require_range(
+                c, bl_add(c, skipped, size), (bl_range){1, field->size},
+                (bl_site){BL_FAULT_RANGE, reference->position,
+                          .text = bl_arena_printf(c->arena, "is past the end of %s", bl_field_name(field))});
         }
     }
     const uint32_t from = field->offset + (uint32_t)shift.low;
@@ -45,22 +49,30 @@ location bl_locate(compiler *c, const bl_reference *reference) {
     bl_place place = {reference->area, has_shift ? field->offset : from, BL_ZERO_REGISTER};
     if (has_shift) place.shift = bl_register_of(c, shift, BL_NARROW);
     place.size = bl_register_of(c, size, BL_NARROW);
-    return (location){place, (uint32_t)size.high, bl_is_constant(size), !has_shift && bl_is_constant(size), from,
+    return (location){place,
+                      (uint32_t)size.high,
+                      bl_is_constant(size),
+                      !has_shift && bl_is_constant(size),
+                      from,
                       BL_MIN(end, field->offset + (uint32_t)(shift.high + size.high))};
 }
 
 static uint32_t absence_label(compiler *c, const bl_area *area) {
     if (area->role == BL_AREA_MASTER)
         return bl_fault_label(c, (bl_site){BL_FAULT_NO_MASTER, .text = "no matching master"});
-    return bl_fault_label(c, (bl_site){BL_FAULT_NOT_FOUND, .text = bl_arena_printf(c->arena, "no record of %s was found",
-                                                                                 area->names.items[0])});
+    return bl_fault_label(
+        c, (bl_site){BL_FAULT_NOT_FOUND,
+                     .text = bl_arena_printf(c->arena, "no record of %s was found", area->names.items[0])});
 }
 
 void bl_ready_area(compiler *c, uint32_t area) {
     if (area == c->scope->areas.count || c->facts.ready_areas >> area & 1) return;
     const bl_area *named = &c->scope->areas.items[area];
-    if (named->role == BL_AREA_MASTER) bl_emit(c, (bl_op){BL_OP_JUMP_NO_MASTER, .jump = absence_label(c, named)});
-    if (named->role == BL_AREA_LOOKUP) bl_emit_test(c, bl_test_presence(c, area), false, absence_label(c, named));
+    c->program->reads_headers |= named->role == BL_AREA_HEADER;
+    if (named->role == BL_AREA_MASTER)
+        bl_emit(c, (bl_op){BL_OP_JUMP_NO_MASTER, .jump = absence_label(c, named)});
+    if (named->role == BL_AREA_LOOKUP)
+        bl_emit_test(c, bl_test_presence(c, area), false, absence_label(c, named));
     if (named->role == BL_AREA_WORKING || named->role == BL_AREA_OUTPUT)
         bl_emit(c, (bl_op){BL_OP_FRESHEN, .place.area = area});
     c->facts.ready_areas |= UINT64_C(1) << area;
@@ -90,7 +102,8 @@ static term remember(compiler *c, const location *where, const bl_field *field, 
 
 static const term *recall(const compiler *c, const location *where, const bl_field *field) {
     const facts *now = &c->facts;
-    for (const known_value *known = now->known; where->is_fixed && known < now->known + now->known_count; known++)
+    for (const known_value *known = now->known; where->is_fixed && known < now->known + now->known_count;
+         known++)
         if (known->area == where->place.area && known->from == where->from && known->to == where->to &&
             known->field == field)
             return &known->value;
@@ -141,7 +154,8 @@ static exact load_digits(compiler *c, const bl_reference *reference, const locat
     as_text->kind = BL_FIELD_TEXT;
     bl_op op = {BL_OP_DECODE_DIGITS, .place = bl_load_bytes(c, where)};
     op.jump = invalid_label(c, as_text, where);
-    return bl_exact(bl_emit_value(c, op, BL_WIDE, 0, bl_power_of_ten(BL_MIN(where->size, BL_DIGITS_MAX)) - 1), 0);
+    return bl_exact(bl_emit_value(c, op, BL_WIDE, 0, bl_power_of_ten(BL_MIN(where->size, BL_DIGITS_MAX)) - 1),
+                    0);
 }
 
 exact bl_load_number(compiler *c, const bl_reference *reference, const location *where) {
@@ -153,7 +167,9 @@ exact bl_load_number(compiler *c, const bl_reference *reference, const location 
     bl_ready_area(c, where->place.area);
     note_use(c, where, field, false);
     const bool is_narrow = kind == BL_FIELD_NUMBER && bl_number_is_narrow(&field->number);
-    bl_op op = {is_narrow ? BL_OP_DECODE : kind == BL_FIELD_NUMBER ? BL_OP_DECODE_WIDE : BL_OP_DECODE_EDITED,
+    bl_op op = {is_narrow                 ? BL_OP_DECODE
+                : kind == BL_FIELD_NUMBER ? BL_OP_DECODE_WIDE
+                                          : BL_OP_DECODE_EDITED,
                 .place = where->place, .jump = invalid_label(c, field, where), .detail = field};
     if (find_column(c, field, where, &op.index)) op.code = BL_OP_LOAD;
     const bl_range range = bl_number_range(&field->number);
@@ -163,7 +179,8 @@ exact bl_load_number(compiler *c, const bl_reference *reference, const location 
 
 static bl_site overflow_site(compiler *c, const bl_field *field) {
     return (bl_site){BL_FAULT_SIZE, .value.scale = field->number.scale,
-                     .text = bl_arena_printf(c->arena, "does not fit in %s (PIC %s)", bl_field_name(field), field->picture)};
+                     .text = bl_arena_printf(c->arena, "does not fit in %s (PIC %s)", bl_field_name(field),
+                                             field->picture)};
 }
 
 /* INSERT takes the transaction's key, so that must stay as it is too. */
@@ -173,9 +190,9 @@ static bool touches_key(const compiler *c, const location *where) {
 }
 
 void bl_use_key_bytes(compiler *c, uint32_t area) {
-    BL_EACH(part, c->scope->areas.items[area].key->parts) {
-        const location key = {.place.area = area, .from = part->field->offset,
-                              .to = part->field->offset + part->field->size};
+    BL_EACH (part, c->scope->areas.items[area].key->parts) {
+        const location key = {
+            .place.area = area, .from = part->field->offset, .to = part->field->offset + part->field->size};
         note_use(c, &key, NULL, true);
     }
 }
@@ -198,7 +215,8 @@ static void store(compiler *c, const bl_field *field, const location *where, bl_
     bl_emit_undoable(c, op);
     if (guards_key)
         bl_emit(c, (bl_op){BL_OP_JUMP_KEY_CHANGED, .place = where->place,
-                           .jump = bl_fault_label(c, (bl_site){BL_FAULT_KEY, .text = "rules cannot change a record's key"})});
+                           .jump = bl_fault_label(
+                               c, (bl_site){BL_FAULT_KEY, .text = "rules cannot change a record's key"})});
 }
 
 void bl_store_bytes(compiler *c, const location *where, bl_op op) {
@@ -212,7 +230,9 @@ void bl_store_number(compiler *c, const bl_field *field, const location *where, 
     const bool is_edited = field->kind == BL_FIELD_EDITED_NUMBER;
     const bool is_narrow = !is_edited && bl_number_is_narrow(&field->number);
     store(c, field, where,
-          (bl_op){is_narrow ? BL_OP_ENCODE : is_edited ? BL_OP_EDIT_NUMBER : BL_OP_ENCODE_WIDE,
+          (bl_op){is_narrow   ? BL_OP_ENCODE
+                  : is_edited ? BL_OP_EDIT_NUMBER
+                              : BL_OP_ENCODE_WIDE,
                   .left = bl_register_of(c, units, is_narrow ? BL_NARROW : BL_WIDE), .detail = field});
     if (!is_edited) remember(c, where, field, units);
 }
@@ -226,8 +246,10 @@ bl_place bl_load_bytes(compiler *c, const location *where) {
 term bl_load_short_text(compiler *c, const location *where) {
     const term *known = recall(c, where, NULL);
     if (known) return *known;
-    const bl_op op = {BL_OP_LOAD_TEXT, .mode = (uint8_t)(64 - 8 * where->size), .place = bl_load_bytes(c, where)};
-    return remember(c, where, NULL, bl_emit_value(c, op, BL_NARROW, 0, ((bl_int128)1 << 8 * where->size) - 1));
+    const bl_op op = {BL_OP_LOAD_TEXT, .mode = (uint8_t)(64 - 8 * where->size),
+                      .place = bl_load_bytes(c, where)};
+    return remember(c, where, NULL,
+                    bl_emit_value(c, op, BL_NARROW, 0, ((bl_int128)1 << 8 * where->size) - 1));
 }
 
 range_test bl_test_validity(compiler *c, const bl_field *field, const location *where) {

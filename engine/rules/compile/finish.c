@@ -31,7 +31,8 @@ static void drop_needless(compiler *c, bool *is_dropped) {
         if (op->code == BL_OP_FAULT) can_reject[i] = program->sites.items[op->index].can_reject;
         if (op->jump) can_reject[i] = can_reject[op->jump];
         if (!ends_path(op) && op->code != BL_OP_JUMP) can_reject[i] |= can_reject[i + 1];
-        is_dropped[i] = (op->code == BL_OP_SAVE && !can_reject[i + 2]) || (op->code == BL_OP_JUMP && op->jump == i + 1);
+        is_dropped[i] =
+            (op->code == BL_OP_SAVE && !can_reject[i + 2]) || (op->code == BL_OP_JUMP && op->jump == i + 1);
     }
 }
 
@@ -46,9 +47,11 @@ static bool fuse_posting(const bl_op *load, const bool *is_dropped, bl_op *fused
     const bool is_saved = load[3].code == BL_OP_SAVE;
     const bl_op *store = load + 3 + is_saved;
     if (store->code != BL_OP_STORE || store->index != load->index || store->left != add->to) return false;
-    *fused = (bl_op){BL_OP_ADD_TO_COLUMN, .mode = is_saved && !is_dropped[3], .to = add->to, .left = load->to,
-                     .right = add->right, .other = add->code == BL_OP_SUBTRACT, .index = load->index,
-                     .place = load->place, .low = add[1].low, .span = add[1].span};
+    *fused = (bl_op){BL_OP_ADD_TO_COLUMN,  .mode = is_saved && !is_dropped[3],
+                     .to = add->to,        .left = load->to,
+                     .right = add->right,  .other = add->code == BL_OP_SUBTRACT,
+                     .index = load->index, .place = load->place,
+                     .low = add[1].low,    .span = add[1].span};
     return true;
 }
 
@@ -67,7 +70,8 @@ void bl_finish_program(compiler *c) {
         if (fuse_posting(&ops[i], &is_dropped[i], &fused)) BL_PUSH(c->arena, program->ops, fused);
         if (!is_dropped[i]) BL_PUSH(c->arena, program->ops, ops[i]);
     }
-    BL_EACH(op, program->ops) op->jump = moved_to[op->jump];
+    BL_EACH (op, program->ops)
+        op->jump = moved_to[op->jump];
     for (size_t block = 0; block < BL_RULE_BLOCKS; block++)
         program->entries[block] = moved_to[program->entries[block]];
 }

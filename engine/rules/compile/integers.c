@@ -33,7 +33,8 @@ static bool is(term value, int number) {
 }
 
 /* `codes` has an operation for each width. Bounds that overflowed come as `is_unbounded`. */
-static term combine(compiler *c, const bl_opcode codes[3], term a, term b, bl_range bounds, bool is_unbounded) {
+static term combine(compiler *c, const bl_opcode codes[3], term a, term b, bl_range bounds,
+                    bool is_unbounded) {
     bl_width width = BL_MAX(BL_MAX(width_of(a), width_of(b)), bl_width_for(bounds.low, bounds.high));
     if (is_unbounded || width == BL_BIG) {
         width = BL_BIG;
@@ -58,8 +59,8 @@ term bl_subtract(compiler *c, term a, term b) {
     bl_range difference = {0};
     const bool overflows = __builtin_sub_overflow(a.low, b.high, &difference.low) ||
                            __builtin_sub_overflow(a.high, b.low, &difference.high);
-    return combine(c, (bl_opcode[]){BL_OP_SUBTRACT, BL_OP_SUBTRACT_WIDE, BL_OP_SUBTRACT_BIG}, a, b, difference,
-                   overflows);
+    return combine(c, (bl_opcode[]){BL_OP_SUBTRACT, BL_OP_SUBTRACT_WIDE, BL_OP_SUBTRACT_BIG}, a, b,
+                   difference, overflows);
 }
 
 term bl_multiply(compiler *c, term a, term b) {
@@ -84,7 +85,8 @@ term bl_shift_left(compiler *c, term value, int places) {
 term bl_sign(compiler *c, term value) {
     if (value.low > 0 || value.high < 0) return bl_constant(value.low > 0 ? 1 : -1);
     const bl_width width = BL_MAX(width_of(value), BL_WIDE);
-    const bl_op op = {width == BL_BIG ? BL_OP_SIGN_BIG : BL_OP_SIGN_WIDE, .left = bl_register_of(c, value, width)};
+    const bl_op op = {width == BL_BIG ? BL_OP_SIGN_BIG : BL_OP_SIGN_WIDE,
+                      .left = bl_register_of(c, value, width)};
     return bl_emit_value(c, op, BL_NARROW, -1, 1);
 }
 
@@ -125,14 +127,15 @@ term bl_divide(compiler *c, term dividend, term divisor, bl_rounding rounding) {
     if (width == BL_NARROW && bl_is_constant(divisor) && divisor.low > 1 &&
         find_bias(rounding, divisor.low, &bias) && magnitude_max(dividend) + bias <= INT64_MAX)
         return bl_emit_value(
-            c, by_constant(bl_register_of(c, dividend, width), (uint64_t)divisor.low, (uint64_t)bias), width, low,
-            high);
+            c, by_constant(bl_register_of(c, dividend, width), (uint64_t)divisor.low, (uint64_t)bias), width,
+            low, high);
     width = BL_MAX(width, BL_WIDE);
     bl_op op = {width == BL_BIG ? BL_OP_DIVIDE_BIG : BL_OP_DIVIDE_WIDE, .mode = (uint8_t)rounding,
                 .left = bl_register_of(c, dividend, width)};
     op.right = bl_register_of(c, divisor, width);
     if (rounding == BL_ROUNDING_PROHIBITED)
-        op.jump = bl_fault_label(c, (bl_site){BL_FAULT_SIZE, .text = "the result needs rounding, which is prohibited"});
+        op.jump = bl_fault_label(
+            c, (bl_site){BL_FAULT_SIZE, .text = "the result needs rounding, which is prohibited"});
     return bl_emit_value(c, op, width, low, high);
 }
 
@@ -151,8 +154,8 @@ term bl_require_range(compiler *c, term value, bl_range range, bl_site site) {
         return bl_constant(range.low);
     }
     if (width_of(value) == BL_BIG)
-        value = bl_emit_value(c, (bl_op){BL_OP_FROM_BIG, .left = value.at, .jump = fault}, BL_WIDE, 1 - UNBOUNDED,
-                              UNBOUNDED - 1);
+        value = bl_emit_value(c, (bl_op){BL_OP_FROM_BIG, .left = value.at, .jump = fault}, BL_WIDE,
+                              1 - UNBOUNDED, UNBOUNDED - 1);
     if (width_of(value) == BL_NARROW) {
         bl_emit_test(c, (range_test){value.at, (int64_t)kept.low, (int64_t)kept.high}, false, fault);
     } else {

@@ -4,9 +4,9 @@
 static void add_to_total(compiler *c, const bl_target *target, exact value) {
     const bl_int128 most = bl_power_of_ten(BL_DIGITS_MAX) - 1;
     bl_assert(value.denominator.low == 1 && value.denominator.high == 1);
-    const term units = bl_require_range(
-        c, value.numerator, (bl_range){-most, most},
-        (bl_site){BL_FAULT_SIZE, .value.scale = value.scale, .text = "has too many digits to add to a total"});
+    const term units = bl_require_range(c, value.numerator, (bl_range){-most, most},
+                                        (bl_site){BL_FAULT_SIZE, .value.scale = value.scale,
+                                                  .text = "has too many digits to add to a total"});
     const bl_width width = bl_width_for(units.low, units.high);
     BL_PUSH(c->arena, c->program->addends,
             (bl_addend){target->total, value.scale, target->operation == BL_EXPRESSION_SUBTRACT});
@@ -31,24 +31,27 @@ static void store(compiler *c, const bl_target *target, exact value) {
 static void divide_with_remainder(compiler *c, const bl_statement *statement) {
     const bl_target *target = statement->targets.items;
     const int scale = target->reference.field->number.scale;
-    const exact dividend = bl_evaluate(c, statement->value->left), divisor = bl_evaluate(c, statement->value->right);
+    const exact dividend = bl_evaluate(c, statement->value->left),
+                divisor = bl_evaluate(c, statement->value->right);
     const exact quotient = bl_operate(c, BL_EXPRESSION_DIVIDE, dividend, divisor);
     store(c, target, quotient);
     const exact cut = bl_exact(bl_round(c, quotient, scale, BL_TRUNCATION), scale);
-    store(c, &(bl_target){.reference = *statement->remainder, .operation = BL_EXPRESSION_FIELD},
-          bl_operate(c, BL_EXPRESSION_SUBTRACT, dividend, bl_operate(c, BL_EXPRESSION_MULTIPLY, cut, divisor)));
+    store(
+        c, &(bl_target){.reference = *statement->remainder, .operation = BL_EXPRESSION_FIELD},
+        bl_operate(c, BL_EXPRESSION_SUBTRACT, dividend, bl_operate(c, BL_EXPRESSION_MULTIPLY, cut, divisor)));
 }
 
 /* Registers have no moves of their own: 0 + `value`. */
 static void set_flag(compiler *c, uint32_t flag, int value) {
-    bl_emit(c, (bl_op){BL_OP_ADD, .to = flag, .left = BL_ZERO_REGISTER, .right = bl_new_register(c, BL_NARROW, value)});
+    bl_emit(c, (bl_op){BL_OP_ADD, .to = flag, .left = BL_ZERO_REGISTER,
+                       .right = bl_new_register(c, BL_NARROW, value)});
 }
 
 /* A size error in one target does not keep the others from being stored. */
 static void store_each_handled(compiler *c, const bl_statement *statement, exact value) {
     const uint32_t handler = c->size_error, has_failed = bl_new_register(c, BL_NARROW, 0);
     set_flag(c, has_failed, 0);
-    BL_EACH(target, statement->targets) {
+    BL_EACH (target, statement->targets) {
         const uint32_t next = bl_new_label(c);
         c->size_error = bl_new_label(c);
         store(c, target, value);
@@ -80,7 +83,8 @@ static void compile_compute(compiler *c, const bl_statement *statement) {
         store_each_handled(c, statement, bl_evaluate(c, statement->value));
     } else {
         const exact value = bl_evaluate(c, statement->value);
-        BL_EACH(target, statement->targets) store(c, target, value);
+        BL_EACH (target, statement->targets)
+            store(c, target, value);
     }
     c->size_error = 0;
     compile_outcomes(c, statement, handler);
@@ -100,8 +104,9 @@ static void compile_read(compiler *c, const bl_statement *statement) {
     bl_forget_area(c, statement->area);
     bl_emit(c, (bl_op){BL_OP_FORGET, .place.area = statement->area});
     if (!statement->has_handler)
-        handler = bl_fault_label(c, (bl_site){BL_FAULT_NOT_FOUND, .text = bl_arena_printf(c->arena, "no matching record in %s",
-                                                                                        area->names.items[0])});
+        handler = bl_fault_label(
+            c, (bl_site){BL_FAULT_NOT_FOUND, .text = bl_arena_printf(c->arena, "no matching record in %s",
+                                                                     area->names.items[0])});
     bl_emit_jump(c, handler);
     bl_place_label(c, found);
     c->facts.ready_areas |= UINT64_C(1) << statement->area;
@@ -113,7 +118,10 @@ static void compile_insert(compiler *c) {
                  bl_fault_label(c, (bl_site){BL_FAULT_DUPLICATE, .text = "the master already exists"}));
     bl_use_key_bytes(c, BL_AREA_MASTER);
     bl_forget_area(c, BL_AREA_MASTER);
-    bl_emit_undoable(c, (bl_op){BL_OP_INSERT, .jump = bl_fault_label(c, (bl_site){BL_FAULT_SIZE, .text = "the key does not fit in the master"})});
+    bl_emit_undoable(c,
+                     (bl_op){BL_OP_INSERT,
+                             .jump = bl_fault_label(
+                                 c, (bl_site){BL_FAULT_SIZE, .text = "the key does not fit in the master"})});
     c->facts.ready_areas |= 1 << BL_AREA_MASTER;
 }
 
@@ -148,13 +156,17 @@ static void compile_statement(compiler *c, const bl_statement *statement) {
         bl_emit_undoable(c, (bl_op){BL_OP_WRITE, .place.area = statement->area});
         break;
     case BL_STATEMENT_WARN:
-        bl_emit_undoable(c, (bl_op){BL_OP_WARN, .index = bl_new_site(c, verb_site(c, statement, BL_FAULT_WARN))});
+        bl_emit_undoable(
+            c, (bl_op){BL_OP_WARN, .index = bl_new_site(c, verb_site(c, statement, BL_FAULT_WARN))});
         break;
-    case BL_STATEMENT_REJECT: bl_emit_jump(c, bl_fault_label(c, verb_site(c, statement, BL_FAULT_REJECT))); break;
+    case BL_STATEMENT_REJECT:
+        bl_emit_jump(c, bl_fault_label(c, verb_site(c, statement, BL_FAULT_REJECT)));
+        break;
     case BL_STATEMENT_FAIL: bl_emit_jump(c, bl_fault_label(c, verb_site(c, statement, BL_FAULT_FAIL))); break;
     }
 }
 
 void bl_compile_statements(compiler *c, const bl_statements *statements) {
-    BL_EACH(statement, *statements) compile_statement(c, statement);
+    BL_EACH (statement, *statements)
+        compile_statement(c, statement);
 }

@@ -24,15 +24,16 @@ static location digits_of(compiler *c, const bl_field *field, exact value) {
     *unsigned_field = (bl_field){
         bl_arena_printf(c->arena, "the digits of %s", bl_field_name(field)), .kind = BL_FIELD_NUMBER,
         .size = (uint32_t)digits, .picture = bl_arena_printf(c->arena, "9(%d)", digits),
-        .number = {BL_ZONED, c->scope->encoding->is_ebcdic ? BL_ZONES_EBCDIC : BL_ZONES_ASCII, (uint8_t)digits,
-                   (uint8_t)digits}};
+        .number = {BL_ZONED, c->scope->encoding->is_ebcdic ? BL_ZONES_EBCDIC : BL_ZONES_ASCII,
+                   (uint8_t)digits, (uint8_t)digits}};
     const location scratch = bl_new_constant(c, NULL, unsigned_field->size);
     bl_store_number(c, unsigned_field, &scratch, bl_round(c, value, 0, BL_TRUNCATION));
     return scratch;
 }
 
 static location text_at(compiler *c, const bl_reference *reference, const location *where, bool is_raw) {
-    if (is_raw || bl_reference_kind(reference) != BL_FIELD_NUMBER || is_plain_digits(&reference->field->number))
+    if (is_raw || bl_reference_kind(reference) != BL_FIELD_NUMBER ||
+        is_plain_digits(&reference->field->number))
         return *where;
     return digits_of(c, reference->field, bl_load_number(c, reference, where));
 }
@@ -55,8 +56,10 @@ static location compared_text(compiler *c, const bl_expression *expression, cons
 
 range_test bl_compare_text(compiler *c, const bl_expression *left, bl_relation relation,
                            const bl_expression *right) {
-    if (left->kind == BL_EXPRESSION_LITERAL && !repeats(right) && (repeats(left) || right->kind != left->kind))
-        return bl_compare_text(c, right, relation == BL_EQUAL ? BL_EQUAL : BL_LESS + BL_GREATER - relation, left);
+    if (left->kind == BL_EXPRESSION_LITERAL && !repeats(right) &&
+        (repeats(left) || right->kind != left->kind))
+        return bl_compare_text(c, right, relation == BL_EQUAL ? BL_EQUAL : BL_LESS + BL_GREATER - relation,
+                               left);
     const location a = compared_text(c, left, right);
     if (right->kind == BL_EXPRESSION_LITERAL && a.is_size_fixed && a.size <= SHORT_TEXT_BYTES_MAX &&
         (repeats(right) || right->literal.size <= a.size)) {
@@ -100,7 +103,8 @@ static bool is_justified(const bl_reference *target) {
 static void move_text(compiler *c, const location *from, const bl_reference *target, const location *to) {
     bl_op op = {BL_OP_MOVE_TEXT, .mode = is_justified(target), .source = bl_load_bytes(c, from),
                 .detail = target->field};
-    if (from->is_size_fixed && to->is_size_fixed && (from->size == to->size || (from->size > to->size && !op.mode)))
+    if (from->is_size_fixed && to->is_size_fixed &&
+        (from->size == to->size || (from->size > to->size && !op.mode)))
         op.code = BL_OP_COPY;
     bl_store_bytes(c, to, op);
 }
@@ -127,7 +131,8 @@ static void move_edited_text(compiler *c, const bl_expression *value, const loca
     } else if (value->kind == BL_EXPRESSION_LITERAL) {
         text = bl_text_of(c, value, true);
     }
-    bl_store_bytes(c, to, (bl_op){BL_OP_EDIT_TEXT, .source = bl_load_bytes(c, &text), .detail = target->field});
+    bl_store_bytes(c, to,
+                   (bl_op){BL_OP_EDIT_TEXT, .source = bl_load_bytes(c, &text), .detail = target->field});
 }
 
 /* `from` is where a field is, and `number` the value of anything else. */
@@ -140,7 +145,8 @@ static void move(compiler *c, const bl_expression *value, const location *from, 
     if (!is_raw && (kind == BL_FIELD_NUMBER || kind == BL_FIELD_EDITED_NUMBER) &&
         (is_field || bl_expression_is_number(value))) {
         if (is_field) number = bl_load_number(c, &value->reference, from);
-        bl_store_number(c, target->field, &to, bl_round(c, number, target->field->number.scale, BL_TRUNCATION));
+        bl_store_number(c, target->field, &to,
+                        bl_round(c, number, target->field->number.scale, BL_TRUNCATION));
         return;
     }
     const location text = is_field ? text_at(c, &value->reference, from, is_raw) : *from;
@@ -160,5 +166,6 @@ void bl_compile_move(compiler *c, const bl_statement *statement) {
         from = bl_locate(c, &value->reference);
     else
         number = bl_evaluate(c, value);
-    BL_EACH(target, statement->targets) move(c, value, &from, number, &target->reference);
+    BL_EACH (target, statement->targets)
+        move(c, value, &from, number, &target->reference);
 }

@@ -18,7 +18,8 @@ static bool divide(mpz_t quotient, const mpz_t dividend, const mpz_t divisor, bl
     mpz_tdiv_qr(quotient, twice_remainder, dividend, divisor);
     mpz_mul_2exp(twice_remainder, twice_remainder, 1);
     const int sign = mpz_sgn(twice_remainder);
-    if (sign != 0 && rounds_away(rounding, sign < 0, mpz_odd_p(quotient), mpz_cmpabs(twice_remainder, divisor)))
+    if (sign != 0 &&
+        rounds_away(rounding, sign < 0, mpz_odd_p(quotient), mpz_cmpabs(twice_remainder, divisor)))
         bl_big_add(quotient, sign);
     mpz_clear(twice_remainder);
     return sign == 0 || rounding != BL_ROUNDING_PROHIBITED;

@@ -1,5 +1,5 @@
-/* The main loop. Each operation jumps straight to the next one's code, which the processor predicts far better
- * than one shared switch. */
+/* The main loop. Each operation jumps straight to the next one's code, which the processor predicts far
+ * better than one shared switch. */
 #include <endian.h>
 
 #include "engine/rules/machine/state.h"
@@ -23,7 +23,8 @@ BL_INLINE bool divide_wide(bl_int128 dividend, bl_uint128 divisor, bl_rounding r
     bl_uint128 quotient =
         (magnitude | divisor) >> 64 ? magnitude / divisor : (uint64_t)magnitude / (uint64_t)divisor;
     const bl_uint128 remainder = magnitude - quotient * divisor, rest = divisor - remainder;
-    quotient += remainder && rounds_away(rounding, is_negative, quotient & 1, (remainder > rest) - (remainder < rest));
+    quotient += remainder &&
+                rounds_away(rounding, is_negative, quotient & 1, (remainder > rest) - (remainder < rest));
     *result = is_negative ? -(bl_int128)quotient : (bl_int128)quotient;
     return remainder == 0 || rounding != BL_ROUNDING_PROHIBITED;
 }
@@ -41,7 +42,7 @@ BL_INLINE const bl_number_format *format_of(const bl_op *op) {
 #define GO_TO(place)                                                                                         \
     do {                                                                                                     \
         next = (place);                                                                                      \
-        goto *next->handler;                                                                                 \
+        goto * next->handler;                                                                                \
     } while (0)
 #define GO_ON GO_TO(next + 1)
 #define JUMP_IF(condition)                                                                                   \
@@ -70,7 +71,8 @@ size_t bl_execute(bl_machine *m, const bl_event *events, size_t count, const ins
     uint8_t *const masters = m->rows[BL_AREA_MASTER].records;
     uint8_t *const transactions = m->rows[BL_AREA_TRANSACTION].records;
     const instruction *const on_master = m->code + m->program->entries[BL_ON_MASTER];
-    const instruction *const on_transaction = entry ? entry : m->code + m->program->entries[BL_ON_TRANSACTION];
+    const instruction *const on_transaction =
+        entry ? entry : m->code + m->program->entries[BL_ON_TRANSACTION];
     const bl_event *event = events, *const end = events + count;
     const instruction *next = NULL;
 
@@ -93,7 +95,7 @@ JUMP_OUTSIDE_WIDE:
     JUMP_IF(WIDE(left) < WIDE(right) || WIDE(left) > WIDE(other));
 JUMP_NO_MASTER:
     JUMP_IF(!m->present[master->row]);
-SELECT: {
+SELECT : {
     const int64_t mask = -(int64_t)is_inside(LEFT, OP);
     TO = (RIGHT & mask) | (r[OP->other] & ~mask);
     GO_ON;
@@ -111,13 +113,13 @@ LOAD:
 PEEK:
     TO = next->values[ROW];
     GO_ON;
-STORE: {
+STORE : {
     const size_t row = ROW;
     next->values[row] = LEFT;
     next->changed[row] = 1;
     GO_ON;
 }
-ADD_TO_COLUMN: {
+ADD_TO_COLUMN : {
     const size_t row = ROW;
     const int64_t value = next->values[row];
     if (BL_UNLIKELY(value == BL_INVALID_NUMBER)) GO_ON;
@@ -133,7 +135,7 @@ ADD_TO_COLUMN: {
 DECODE:
     JUMP_IF((TO = bl_number_decode_narrow(format_of(OP), bytes_at(m, &OP->place))) == BL_INVALID_NUMBER);
 DECODE_WIDE:
-VALIDITY: {
+VALIDITY : {
     bl_int128 value = 0;
     const bool is_valid = bl_number_decode(format_of(OP), bytes_at(m, &OP->place), &value);
     if (OP->code == BL_OP_VALIDITY) {
@@ -149,7 +151,7 @@ ENCODE:
 ENCODE_WIDE:
     bl_number_encode(format_of(OP), WIDE(left), bytes_at(m, &OP->place));
     GO_ON;
-LOAD_TEXT: {
+LOAD_TEXT : {
     uint64_t word;
     memcpy(&word, bytes_at(m, &OP->place), sizeof word);
     TO = (int64_t)(be64toh(word) >> OP->mode);
@@ -183,7 +185,7 @@ SUBTRACT_WIDE:
 MULTIPLY_WIDE:
     set_wide(r, OP->to, WIDE(left) * WIDE(right));
     GO_ON;
-DIVIDE_WIDE: {
+DIVIDE_WIDE : {
     bl_int128 quotient = 0;
     const bool is_allowed = divide_wide(WIDE(left), (bl_uint128)WIDE(right), OP->mode, &quotient);
     set_wide(r, OP->to, quotient);

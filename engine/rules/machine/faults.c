@@ -74,7 +74,8 @@ void bl_machine_report(const bl_machine *m, bl_error *error) {
         bl_buffer code = {0}, reason = {0};
         bl_machine_explain(m, &code, &reason);
         bl_error_set(error, BL_RC_FAILED, "%s: %s",
-                     site->kind == BL_FAULT_SIZE ? "size fault" : bl_buffer_text(&code), bl_buffer_text(&reason));
+                     site->kind == BL_FAULT_SIZE ? "size fault" : bl_buffer_text(&code),
+                     bl_buffer_text(&reason));
         if (FAULTS[site->kind].hint) bl_error_hint(error, "%s", FAULTS[site->kind].hint);
         bl_buffer_free(&code);
         bl_buffer_free(&reason);

@@ -41,13 +41,15 @@ static void link_code(bl_arena *arena, bl_machine *m) {
 bl_machine *bl_machine_open(bl_arena *arena, const bl_program *program, const bl_kernels *kernels,
                             const bl_lookup *lookups, const bl_rows rows[2]) {
     bl_machine *m = BL_NEW(arena, bl_machine);
-    *m = (bl_machine){
-        program, kernels, lookups,
-        .registers = bl_arena_copy(arena, program->registers.items, program->registers.count * sizeof(int64_t)),
-        .bigs = BL_NEW_ARRAY(arena, mpz_t, program->big_count),
-        .sums = BL_NEW_ARRAY(arena, addend_sum, program->addends.count),
-        .rows = {rows[0], rows[1]},
-        .present = bl_arena_alloc(arena, rows[BL_AREA_MASTER].capacity)};
+    *m = (bl_machine){program,
+                      kernels,
+                      lookups,
+                      .registers = bl_arena_copy(arena, program->registers.items,
+                                                 program->registers.count * sizeof(int64_t)),
+                      .bigs = BL_NEW_ARRAY(arena, mpz_t, program->big_count),
+                      .sums = BL_NEW_ARRAY(arena, addend_sum, program->addends.count),
+                      .rows = {rows[0], rows[1]},
+                      .present = bl_arena_alloc(arena, rows[BL_AREA_MASTER].capacity)};
     for (size_t i = 0; i < program->big_count; i++)
         mpz_init(m->bigs[i]);
     open_areas(arena, m);
@@ -63,6 +65,10 @@ void bl_machine_close(bl_machine *m) {
         bl_buffer_free(&m->effects.written[area]);
     bl_buffer_free(&m->effects.warnings);
     bl_buffer_free(&m->undo);
+}
+
+void bl_machine_set_header(bl_machine *m, size_t area, const uint8_t *record) {
+    memcpy(m->areas[area].bytes, record, m->areas[area].size);
 }
 
 bl_effects *bl_machine_effects(bl_machine *m) {
@@ -91,8 +97,8 @@ static void take(bl_machine *m, uint32_t area, size_t count) {
     for (size_t i = 0; i < m->program->columns.count; i++) {
         const bl_column *column = &m->program->columns.items[i];
         if (column->area != area) continue;
-        m->kernels->decode(&column->field->number, m->rows[area].records + column->offset, m->areas[area].size,
-                           count, m->columns[i].values);
+        m->kernels->decode(&column->field->number, m->rows[area].records + column->offset,
+                           m->areas[area].size, count, m->columns[i].values);
         if (column->is_stored) memset(m->columns[i].changed, 0, m->rows[area].capacity);
     }
 }
@@ -114,8 +120,8 @@ void bl_machine_put_masters(bl_machine *m, size_t count) {
         const bl_column *column = &m->program->columns.items[i];
         if (column->area == BL_AREA_MASTER && column->is_stored)
             m->kernels->encode(&column->field->number, m->columns[i].values, m->columns[i].changed,
-                               m->rows[BL_AREA_MASTER].records + column->offset, m->areas[BL_AREA_MASTER].size,
-                               count);
+                               m->rows[BL_AREA_MASTER].records + column->offset,
+                               m->areas[BL_AREA_MASTER].size, count);
     }
 }
 

@@ -52,7 +52,9 @@ bool bl_execute_text(bl_machine *m, const bl_op *op) {
         set_wide(m->registers, op->to, value);
         return !is_valid;
     }
-    case BL_OP_EDIT_NUMBER: bl_edit_number(op->detail, encoding, get_wide(m->registers, op->left), bytes); break;
+    case BL_OP_EDIT_NUMBER:
+        bl_edit_number(op->detail, encoding, get_wide(m->registers, op->left), bytes);
+        break;
     case BL_OP_FILL: bl_literal_fill(op->detail, encoding, op->mode, bytes, size); break;
     case BL_OP_CLASS: m->registers[op->to] = is_of_class(op->detail, bytes, size); break;
     case BL_OP_MOVE_TEXT:

@@ -36,6 +36,7 @@ bool bl_store_check_area(bl_parser *p, const bl_reference *target) {
     const bl_area_role role = p->scope->areas.items[target->area].role;
     const char *why = NULL;
     if (role == BL_AREA_LOOKUP) why = "It belongs to a lookup, which is only read.";
+    if (role == BL_AREA_HEADER) why = "It belongs to a header, which is only read.";
     if (role == BL_AREA_REJECT) why = "It tells why the record was rejected, and is only read.";
     if (role == BL_AREA_MASTER && bl_parse_in(p, BL_ON_REJECT))
         why = "A rejected record leaves no trace on the master, so on-reject only reads it.";

@@ -1,12 +1,18 @@
-#include "job/path.h"
+#include "engine/io/path.h"
 
+#include <inttypes.h>
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { LINKS_MAX = 40 }; /* Where Linux gives up too. */
+#include "engine/base/checksum.h"
+
+enum {
+    LINKS_MAX = 40,       /* Where Linux gives up too. */
+    NAME_BYTES_KEPT = 200 /* So that a companion's name is within NAME_MAX. */
+};
 
 static void drop_last_name(bl_buffer *resolved) {
     while (resolved->size > 0 && resolved->bytes[--resolved->size] != '/') {
@@ -57,4 +63,28 @@ const char *bl_path_beside(bl_arena *arena, const char *neighbour, const char *p
     while (path[0] == '.' && path[1] == '/')
         path += 1 + strspn(path + 1, "/");
     return bl_arena_printf(arena, "%.*s%s", slash ? (int)(slash + 1 - neighbour) : 0, neighbour, path);
+}
+
+const char *bl_path_folder(bl_arena *arena, const char *path) {
+    return bl_arena_copy(arena, path, BL_MAX((size_t)(strrchr(path, '/') - path), 1));
+}
+
+const char *bl_path_companion(bl_arena *arena, const char *path, const char *purpose) {
+    const char *name = strrchr(path, '/') + 1;
+    if (strlen(name) > NAME_BYTES_KEPT) {
+        bl_checksum whole = {0};
+        bl_checksum_add(&whole, name, strlen(name));
+        name = bl_arena_printf(arena, "%016" PRIx64, whole.crc);
+    }
+    return bl_path_beside(arena, path, bl_arena_printf(arena, ".%s.bline-%s", name, purpose));
+}
+
+const char *bl_path_relative(bl_arena *arena, const char *neighbour, const char *path) {
+    size_t shared = 0;
+    for (size_t i = 0; path[i] && path[i] == neighbour[i]; i++)
+        if (path[i] == '/') shared = i + 1;
+    path += shared;
+    for (const char *slash = neighbour + shared; (slash = strchr(slash, '/')); slash++)
+        path = bl_arena_printf(arena, "../%s", path);
+    return path;
 }

@@ -1,0 +1,52 @@
+/* Keys that the operator sets aside, written as messages show them: their fields with "/" between. */
+#include <string.h>
+
+#include "engine/record/put.h"
+#include "job/run/step_run.h"
+#include "partition/probe.h"
+
+static bool parse_key(const bl_step_run_state *run, const char *text, bl_key_value *value) {
+    const bl_stream *master = &run->step->streams.items[0];
+    const bl_key *key = master->key;
+    uint8_t *record = bl_arena_alloc(run->arena, master->file->length);
+    for (size_t i = 0; i < key->parts.count; i++) {
+        const bl_field *field = key->parts.items[i].field;
+        const size_t size = i + 1 < key->parts.count ? strcspn(text, "/") : strlen(text);
+        BL_TRY(bl_field_put(field, key->encoding, bl_arena_copy(run->arena, text, size),
+                            record + field->offset, &(bl_error){0}));
+        text += size + (text[size] == '/');
+    }
+    return !bl_key_read(key, record, value);
+}
+
+static bool has_master(const bl_step_run_state *run, bl_probe *probe, const bl_key_value *key) {
+    const uint64_t count = run->inputs[0].records,
+                   place = bl_probe_find(probe, 0, key, BL_BEFORE_KEY, 0, count, count);
+    bl_key_value found;
+    if (place < count) bl_probe_key(probe, 0, place, &found);
+    return place < count && bl_work_compare_keys(run->work, &found, key) == 0;
+}
+
+static void add_in_order(bl_work *work, const bl_key_value *key) {
+    BL_PUSH(&work->arena, work->held_keys, *key);
+    bl_key_value *place = &work->held_keys.items[work->held_keys.count - 1];
+    for (; place > work->held_keys.items && bl_work_compare_keys(work, place - 1, key) > 0; place--)
+        *place = place[-1];
+    *place = *key;
+}
+
+bool bl_run_hold_keys(bl_step_run_state *run) {
+    bl_probe *probe = bl_probe_open(run->work);
+    BL_EACH (text, run->options->held_keys) {
+        bl_key_value key;
+        /* In a job of several steps, the key may be meant for another. */
+        if (!parse_key(run, *text, &key) || !has_master(run, probe, &key)) {
+            bl_work_note(run->work, "\"%s\" has no master with the key %s to hold", run->inputs[0].file->path,
+                         *text);
+            continue;
+        }
+        add_in_order(run->work, &key);
+        BL_PUSH(run->arena, run->outcome->held_keys, *text);
+    }
+    return bl_probe_is_sound(probe, run->error);
+}

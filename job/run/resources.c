@@ -1,0 +1,67 @@
+/* How a step uses the machine. None of it changes a byte of the results. */
+#include "engine/base/cores.h"
+#include "job/run/step_run.h"
+#include "partition/split.h"
+
+enum {
+    BLOCK_BYTES = 512 << 10, /* With its columns and its output, about a core's own cache. */
+    PARTITION_BYTES = 64 << 20,
+    DEFAULT_PARTITIONS_MAX = 16,
+    BASE_MEMORY_BYTES = 24 << 20, /* The program, its libraries and the writers. */
+    LOOKUP_INDEX_BYTES = 16,      /* For each record, beside its key. */
+};
+
+static uint64_t input_bytes(const bl_work *work) {
+    const bl_cut end = bl_cut_at_end(work);
+    return bl_cut_bytes(work, &(bl_cut){{0}}, &end);
+}
+
+size_t bl_run_partition_count(const bl_step_run_state *run) {
+    return run->options->partitions
+               ? run->options->partitions
+               : BL_MIN(input_bytes(run->work) / PARTITION_BYTES + 1, DEFAULT_PARTITIONS_MAX);
+}
+
+static bool fit_memory(const bl_step_run_state *run, size_t block_bytes) {
+    const uint64_t budget = run->options->memory_bytes, worker_bytes = 4 * (uint64_t)block_bytes + (2 << 20);
+    uint64_t fixed = BASE_MEMORY_BYTES;
+    for (size_t i = 0; i < run->step->lookups.count; i++) {
+        const bl_input *input = &run->inputs[run->step->input_count + i];
+        fixed += input->records *
+                 (input->file->length + run->step->lookups.items[i].key->words.count * sizeof(uint64_t) +
+                  LOOKUP_INDEX_BYTES);
+    }
+    if (budget >= fixed + worker_bytes)
+        run->work->threads = BL_MIN(run->work->threads, (budget - fixed) / worker_bytes);
+    if (budget == 0 || budget >= fixed + worker_bytes) return true;
+    bl_fail(run->error, BL_RC_CANNOT_START, "step \"%s\" needs more memory than --memory allows",
+            run->step->name);
+    return bl_fail_hint(run->error, "Give it at least %sM.",
+                        BL_GROUPED(((fixed + worker_bytes - 1) >> 20) + 1));
+}
+
+/* Unsynced writes only fill the page cache, which plain calls do fastest. */
+static void choose_back_end(bl_step_run_state *run) {
+    const bl_run_options *options = run->options;
+    const bool is_wanted =
+        options->io == BL_IO_URING || (options->io == BL_IO_AUTOMATIC && !options->no_sync);
+    bl_io *io = is_wanted ? bl_io_open_uring() : NULL;
+    run->use_uring = io;
+    bl_io_close(io);
+    if (options->io == BL_IO_URING && !run->use_uring)
+        bl_work_note(run->work, "this system forbids io_uring, so plain reads and writes are used");
+    run->outcome->io = run->use_uring ? "uring" : "sync";
+}
+
+bool bl_run_choose_resources(bl_step_run_state *run) {
+    const bl_run_options *options = run->options;
+    bl_work *work = run->work;
+    const size_t block_bytes = options->block_bytes ? options->block_bytes : BLOCK_BYTES;
+    BL_TRY(work->context.kernels = bl_kernels_choose(options->simd, run->error));
+    run->outcome->simd = work->context.kernels->name;
+    bl_split_set_quotas(work, block_bytes);
+    const size_t cores = bl_core_count();
+    work->threads = options->threads ? options->threads : BL_MIN(cores, input_bytes(work) / block_bytes + 1);
+    choose_back_end(run);
+    return fit_memory(run, block_bytes);
+}

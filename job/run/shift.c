@@ -1,0 +1,79 @@
+/* Watches over the crew while it works: progress, reject limits and checkpoints. */
+#include "engine/base/time.h"
+#include "job/run/step_run.h"
+#include "partition/crew.h"
+
+static const double CHECKPOINT_SECONDS = 2;
+static const double CHECKPOINT_SHARE = 0.02; /* Of the time, at most, however slow the disk is. */
+
+typedef struct {
+    bl_step_run_state *run;
+    bl_tally rejects; /* Only its codes. */
+    uint64_t done_bytes, total_bytes;
+    double checkpoint_due;
+} shift;
+
+bool bl_run_verify_limits(const bl_step_run_state *run, const bl_tally *tally, bl_error *error) {
+    uint64_t records = 0;
+    BL_EACH (input, run->step->rejectable)
+        records += run->inputs[*input].records;
+    return bl_limits_verify(&run->planned->reject_limit, tally, records, error);
+}
+
+bool bl_run_save(bl_step_run_state *run, bl_error *error) {
+    BL_TRY(bl_outputs_sync(&run->outputs, error) &&
+           bl_checkpoint_save(&run->checkpoint, run->work, error)); /* K1 */
+    run->outcome->has_saved_work = true;
+    return true;
+}
+
+static bool save_if_due(shift *s, bl_error *error) {
+    const double started = bl_seconds();
+    if (s->done_bytes == s->total_bytes ||
+        (!s->run->planned->checkpoint_records && started < s->checkpoint_due))
+        return true;
+    BL_TRY(bl_run_save(s->run, error));
+    const double now = bl_seconds();
+    s->checkpoint_due = now + BL_MAX(CHECKPOINT_SECONDS, (now - started) / CHECKPOINT_SHARE);
+    return true;
+}
+
+static bool committed(void *listener, const bl_piece *block, bool is_kept, bl_error *error) {
+    shift *s = listener;
+    const bl_step_run_state *run = s->run;
+    s->done_bytes += bl_cut_bytes(run->work, &block->from, &block->to);
+    if (run->options->progress)
+        run->options->progress(run->options->listener, run->step->name, s->done_bytes, s->total_bytes);
+    bl_ledger_progress(run->ledger, run->step->name, s->done_bytes, s->total_bytes);
+    if (block->tally.code_count > 0 && run->planned->reject_limit.text) {
+        bl_tally_join(&s->rejects, &block->tally);
+        BL_TRY(bl_run_verify_limits(run, &s->rejects, error));
+    }
+    return !is_kept || save_if_due(s, error);
+}
+
+/* The first partition's error is the step's. */
+static bool has_no_failures(const bl_step_run_state *run) {
+    BL_EACH (partition, run->work->partitions) {
+        if (partition->state != BL_PARTITION_FAILED) continue;
+        *run->error = *partition->error;
+        return false;
+    }
+    return true;
+}
+
+bool bl_run_partitions(bl_step_run_state *run) {
+    shift s = {run, .checkpoint_due = bl_seconds() + CHECKPOINT_SECONDS};
+    bl_tally_init(&s.rejects, (bl_tally_shape){0});
+    BL_EACH (partition, run->work->partitions) {
+        bl_partition_tally(partition, &s.rejects);
+        s.done_bytes += bl_cut_bytes(run->work, &partition->from, bl_partition_reached(partition));
+        s.total_bytes += bl_cut_bytes(run->work, &partition->from, &partition->to);
+    }
+    const bl_crew_orders orders = {run->outputs.writers,     run->use_uring, run->planned->checkpoint_records,
+                                   run->options->simulation, committed,      &s};
+    const bool has_finished = bl_crew_run(run->work, &orders, run->error);
+    bl_tally_free(&s.rejects);
+    /* Bad data that failed a partition is often also the cause of too many rejects. */
+    return has_no_failures(run) && has_finished;
+}

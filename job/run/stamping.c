@@ -1,0 +1,107 @@
+/* Exactly once: the master's stamp is consulted before a step and carried forward with its output. */
+#include <string.h>
+#include <unistd.h>
+
+#include "job/run/step_run.h"
+#include "job/stamp.h"
+#include "partition/extents.h"
+
+static const char *old_stamp_path(const bl_step_run_state *run) {
+    return bl_job_stamp_path(run->arena, run->inputs[0].file->path);
+}
+
+static const char *new_stamp_path(const bl_step_run_state *run) {
+    return bl_job_stamp_path(run->arena, bl_step_output(run->step, 0)->file->path);
+}
+
+const char *bl_run_stamp_draft(const bl_step_run_state *run) {
+    return bl_path_companion(run->arena, new_stamp_path(run), "work");
+}
+
+static bl_posting posting_of(const bl_step_run_state *run, const bl_checksum *inputs) {
+    const bl_date date = run->options->date;
+    return (bl_posting){run->job, run->planned, date.year ? bl_arena_text(run->arena, BL_ISO_DATE(date)) : "",
+                        inputs, run->options->is_again};
+}
+
+static bool read_stamp(bl_step_run_state *run) {
+    const char *path = old_stamp_path(run);
+    bl_document_state state = BL_DOCUMENT_MISSING;
+    BL_TRY(bl_document_read(path, bl_stamp_kind, &state, &run->stamp, run->error));
+    if (state == BL_DOCUMENT_NEWER) {
+        bl_fail(run->error, BL_RC_CANNOT_START, "the stamp \"%s\" is from a later version of bline", path);
+        return bl_fail_hint(run->error, "Use that version for this master.");
+    }
+    if (state != BL_DOCUMENT_DAMAGED || run->options->is_again) return true;
+    bl_fail(run->error, BL_RC_CANNOT_START,
+            "the stamp \"%s\" is damaged, so what the master has received is unknown", path);
+    return bl_fail_hint(run->error, "Restore it from backup. Or, if the master has not had this posting, add "
+                                    "--again to start a new stamp.");
+}
+
+static void align(bl_step_run_state *run, bl_checksum master) {
+    if (run->is_stamp_aligned) return;
+    run->is_stamp_aligned = true;
+    const bl_stamp_fit fit = bl_stamp_align(run->stamp, master);
+    if (fit != BL_STAMP_AGREES)
+        bl_work_note(run->work, "\"%s\" %s", run->inputs[0].file->path,
+                     fit == BL_STAMP_IS_AHEAD
+                         ? "has been restored from a backup; the later postings in its stamp no longer count"
+                         : "has been changed or replaced outside bline since its stamp was written");
+}
+
+bool bl_run_consult_stamp(bl_step_run_state *run) {
+    BL_TRY(read_stamp(run));
+    bl_checksum *inputs = BL_NEW_ARRAY(run->arena, bl_checksum, run->step->input_count);
+    const bl_posting posting = posting_of(run, inputs);
+    for (size_t i = 0; i < run->step->input_count; i++)
+        inputs[i].bytes = run->inputs[i].records * run->inputs[i].file->length;
+    /* An ordinary day reads nothing twice. */
+    if (!run->stamp || !bl_stamp_may_object(run->stamp, &posting)) return true;
+    for (size_t i = 0; i < run->step->input_count; i++)
+        BL_TRY(bl_extent_checksum_input(run->work, i, 0, run->inputs[i].records, &inputs[i], run->error));
+    align(run, inputs[0]);
+    const json_t *done = NULL;
+    BL_TRY(bl_stamp_judge(run->stamp, &posting, &done, run->error));
+    run->outcome->is_already_done = done;
+    run->outcome->return_code = (bl_return_code)bl_json_count_of(done, "return_code");
+    return true;
+}
+
+static bool write_draft(const bl_step_run_state *run, const bl_buffer *text, bl_replacement *draft) {
+    const int fd = bl_disk_open_private(draft->from, false, run->error);
+    BL_TRY(fd >= 0);
+    bl_checksum_add(&draft->checksum, text->bytes, text->size);
+    /* Whoever may read the new master needs its stamp. */
+    const bool ok = bl_disk_write(fd, draft->to, 0, text->bytes, text->size, run->error) &&
+                    bl_disk_set_access(fd, run->outputs.items[0].path, run->outputs.sources, run->error);
+    if (!ok) close(fd);
+    return ok && bl_disk_close(fd, draft->to, run->publication.is_durable, run->error);
+}
+
+/* A stamp that described the file being replaced goes with it. Any other file of that name is not ours. */
+static bool retire_stamp(bl_step_run_state *run) {
+    bl_document_state state = BL_DOCUMENT_MISSING;
+    json_t *old = NULL;
+    BL_TRY(bl_document_read(new_stamp_path(run), bl_stamp_kind, &state, &old, run->error));
+    json_decref(old);
+    if (state == BL_DOCUMENT_WHOLE) BL_PUSH(run->arena, run->publication.removals, new_stamp_path(run));
+    return true;
+}
+
+bool bl_run_stamp(bl_step_run_state *run, bl_return_code return_code) {
+    const bl_checksum *checksums = run->outcome->tally.checksums;
+    if (!run->stamp && !run->options->date.year) return retire_stamp(run);
+    if (!run->stamp) run->stamp = bl_stamp_new();
+    align(run, checksums[0]);
+    const bl_posting posting = posting_of(run, checksums);
+    bl_stamp_add(run->stamp, &posting, checksums[run->step->input_count], return_code,
+                 run->outcome->held_keys);
+    bl_replacement draft = {bl_run_stamp_draft(run), new_stamp_path(run)};
+    bl_buffer text = {0};
+    bl_document_format(&text, bl_stamp_kind, run->stamp);
+    const bool ok = write_draft(run, &text, &draft);
+    bl_buffer_free(&text);
+    BL_PUSH(run->arena, run->publication.replacements, draft);
+    return ok;
+}

@@ -1,0 +1,71 @@
+/* What the parts of one step's run share. */
+#pragma once
+
+#include "job/ledger.h"
+#include "job/run.h"
+#include "merge/outputs.h"
+#include "partition/checkpoint.h"
+
+typedef struct {
+    const bl_job *job;
+    const bl_run_options *options;
+    bl_ledger *ledger; /* Or NULL. */
+    const bl_job_step *planned;
+    const bl_step *step;
+    bl_step_outcome *outcome;
+    bl_work *work;
+    bl_arena *arena;
+    bl_error *error;
+
+    bl_input *inputs; /* The step's inputs, then its lookups. */
+    size_t input_count;
+    bool use_uring;
+    bl_outputs outputs;
+    bl_checkpoint checkpoint;
+    bl_publication publication;
+    json_t *stamp; /* What the master has received; NULL if it has no stamp. */
+    bool is_stamp_aligned;
+} bl_step_run_state;
+
+/* step.c: fills in the outcome, whose `planned` is set. The caller frees its tally and its work. */
+void bl_step_run(const bl_job *job, const bl_run_options *options, bl_ledger *ledger,
+                 bl_step_outcome *outcome);
+
+/* inputs.c */
+bool bl_run_open_inputs(bl_step_run_state *run);
+bool bl_run_verify_inputs(const bl_step_run_state *run, bl_error *error);
+/* Tests their headers and trailers: first all that needs no tally, and in the end the totals and hashes. */
+bool bl_run_audit_ends(const bl_step_run_state *run);
+bool bl_run_audit_sums(const bl_step_run_state *run);
+/* The checksum of a whole input, from that of its records. */
+bl_checksum bl_run_input_checksum(const bl_input *input, bl_checksum records);
+
+/* resources.c: threads, block size, kernels and back end. */
+bool bl_run_choose_resources(bl_step_run_state *run);
+size_t bl_run_partition_count(const bl_step_run_state *run);
+
+/* held.c: finds the masters that --hold-key names. */
+bool bl_run_hold_keys(bl_step_run_state *run);
+
+/* basis.c: names the checkpoint and what it depends on. */
+void bl_run_plan_checkpoint(bl_step_run_state *run);
+
+/* shift.c: runs the pending partitions, with checkpoints. */
+bool bl_run_partitions(bl_step_run_state *run);
+bool bl_run_save(bl_step_run_state *run, bl_error *error);
+bool bl_run_verify_limits(const bl_step_run_state *run, const bl_tally *tally, bl_error *error);
+
+/* stamping.c: refuses a posting that would repeat, or finds it already done. */
+bool bl_run_consult_stamp(bl_step_run_state *run);
+/* Adds the new master's stamp to the publication. */
+bool bl_run_stamp(bl_step_run_state *run, bl_return_code return_code);
+const char *bl_run_stamp_draft(const bl_step_run_state *run);
+
+/* kept_rejects.c: gives a second name to earlier rejects that `rejects` would overwrite. */
+bool bl_run_keep_rejects(bl_step_run_state *run, const bl_file *file, const bl_replacement *rejects,
+                         const bl_replacement *reasons);
+
+/* release.c: seals the outputs and publishes them. */
+bool bl_run_release(bl_step_run_state *run, bl_return_code return_code);
+/* All that the step may have written beside its outputs. */
+bl_paths bl_run_work_files(const bl_step_run_state *run);

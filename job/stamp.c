@@ -1,0 +1,189 @@
+#include "job/stamp.h"
+
+#include <string.h>
+#include <strings.h>
+
+enum { ENTRIES_MAX = 1000, MONTH_BYTES = sizeof "YYYY-MM" - 1 };
+
+const bl_document_kind bl_stamp_kind = {"stamp", 1};
+
+json_t *bl_stamp_new(void) {
+    return BL_PACK("{ss s[]}", "forgotten_through", "", "received");
+}
+
+static json_t *entries_of(const json_t *stamp) {
+    return json_object_get(stamp, "received");
+}
+
+static bl_checksum checksum_of(const json_t *object, const char *key) {
+    return bl_json_checksum_value(json_object_get(object, key));
+}
+
+static bool is_named(const json_t *entry, const char *key, const char *name) {
+    return strcasecmp(bl_json_text_of(entry, key), name) == 0;
+}
+
+static bool is_same_period(const json_t *entry, const bl_posting *posting, size_t date_bytes) {
+    return *posting->date && is_named(entry, "step", posting->planned->step->name) &&
+           strncmp(bl_json_text_of(entry, "date"), posting->date, date_bytes) == 0;
+}
+
+static bool is_same_day(const json_t *entry, const bl_posting *posting) {
+    return is_same_period(entry, posting, SIZE_MAX);
+}
+
+static bool is_same_month(const json_t *entry, const bl_posting *posting) {
+    return posting->planned->is_once_a_month && is_same_period(entry, posting, MONTH_BYTES);
+}
+
+static bool is_forgotten(const json_t *stamp, const bl_posting *posting) {
+    return *posting->date && strcmp(posting->date, bl_json_text_of(stamp, "forgotten_through")) <= 0;
+}
+
+/* How many of the entry's files have this content. */
+static size_t count_files(const json_t *entry, bl_checksum content, bool by_size) {
+    size_t i, count = 0;
+    const json_t *file;
+    json_array_foreach (json_object_get(entry, "transactions"), i, file) {
+        const bl_checksum had = checksum_of(file, "records");
+        count += by_size ? had.bytes == content.bytes : bl_checksum_equal(had, content);
+    }
+    return count;
+}
+
+/* Two steps of one job may each have their use for a day's transactions. */
+static bool is_sibling(const json_t *entry, const bl_posting *posting) {
+    if (!is_named(entry, "job", posting->job->name) || !is_named(entry, "date", posting->date)) return false;
+    BL_EACH (other, posting->job->steps)
+        if (other != posting->planned && is_named(entry, "step", other->step->name)) return true;
+    return false;
+}
+
+static const bl_file *find_repeated_file(const json_t *entry, const bl_posting *posting, bool by_size) {
+    const bl_step *step = posting->planned->step;
+    if (is_sibling(entry, posting)) return NULL;
+    BL_EACH (input, step->rejectable) {
+        const bl_file *file = step->streams.items[*input].file;
+        const bool may_repeat =
+            file->is_repeatable && !(*posting->date && is_named(entry, "date", posting->date));
+        if (posting->inputs[*input].bytes > 0 && !may_repeat &&
+            count_files(entry, posting->inputs[*input], by_size) > 0)
+            return file;
+    }
+    return NULL;
+}
+
+static bool has_same_files(const json_t *entry, const bl_posting *posting) {
+    const bl_count_list inputs = posting->planned->step->rejectable;
+    BL_EACH (input, inputs) {
+        size_t copies = 0;
+        BL_EACH (other, inputs)
+            copies += bl_checksum_equal(posting->inputs[*input], posting->inputs[*other]);
+        if (count_files(entry, posting->inputs[*input], false) != copies) return false;
+    }
+    return json_array_size(json_object_get(entry, "transactions")) == inputs.count;
+}
+
+bool bl_stamp_may_object(const json_t *stamp, const bl_posting *posting) {
+    size_t i;
+    const json_t *entry;
+    json_array_foreach (entries_of(stamp), i, entry)
+        if (is_same_day(entry, posting) || is_same_month(entry, posting) ||
+            find_repeated_file(entry, posting, true))
+            return true;
+    return is_forgotten(stamp, posting);
+}
+
+bl_stamp_fit bl_stamp_align(json_t *stamp, bl_checksum master) {
+    json_t *entries = entries_of(stamp), *entry;
+    const size_t count = json_array_size(entries);
+    for (size_t kept = count + 1; kept-- > 0;) {
+        const bool is_after =
+            kept > 0 && bl_checksum_equal(checksum_of(json_array_get(entries, kept - 1), "after"), master);
+        if (!is_after && !(kept < count &&
+                           bl_checksum_equal(checksum_of(json_array_get(entries, kept), "before"), master)))
+            continue;
+        while (json_array_size(entries) > kept)
+            json_array_remove(entries, kept);
+        return kept == count ? BL_STAMP_AGREES : BL_STAMP_IS_AHEAD;
+    }
+    size_t i;
+    json_array_foreach (entries, i, entry)
+        json_object_set_new(entry, "doubtful", json_true());
+    return count == 0 ? BL_STAMP_AGREES : BL_STAMP_IS_OF_OTHER_CONTENT;
+}
+
+static bool refuse(const json_t *entry, const bl_posting *posting, bl_error *error) {
+    const char *date = bl_json_text_of(entry, "date");
+    bl_error_detail(error, "The stamp of \"%s\" lists step \"%s\" of job \"%s\"%s%s.",
+                    posting->planned->step->streams.items[0].file->path, bl_json_text_of(entry, "step"),
+                    bl_json_text_of(entry, "job"), *date ? " for " : "", date);
+    if (bl_json_is_true(entry, "doubtful"))
+        bl_error_detail(
+            error,
+            "The master has since been changed outside bline, so it may or may not hold that posting.");
+    return bl_fail_hint(error,
+                        "Check the date and the files. If this posting is meant as well, add --again.");
+}
+
+static bool objects(const json_t *entry, const bl_posting *posting, bl_error *error) {
+    const char *step = posting->planned->step->name;
+    const bl_file *file = find_repeated_file(entry, posting, false);
+    if (is_same_day(entry, posting))
+        bl_error_set(error, BL_RC_CANNOT_START, "step \"%s\" has already been posted for %s%s", step,
+                     posting->date, has_same_files(entry, posting) ? "" : ", with other transactions");
+    else if (is_same_month(entry, posting))
+        bl_error_set(error, BL_RC_CANNOT_START,
+                     "step \"%s\" runs once a month, and has already been posted in %.*s", step, MONTH_BYTES,
+                     posting->date);
+    else if (file)
+        bl_error_set(error, BL_RC_CANNOT_START, "the transactions in \"%s\" have already been posted",
+                     file->path);
+    else
+        return false;
+    refuse(entry, posting, error);
+    if (file && !file->is_repeatable && !is_same_day(entry, posting))
+        bl_error_hint(error,
+                      "A file that is the same each time, like standing orders, needs \"repeatable: true\".");
+    return true;
+}
+
+bool bl_stamp_judge(const json_t *stamp, const bl_posting *posting, const json_t **done, bl_error *error) {
+    size_t i;
+    const json_t *entry;
+    /* This holds with --again too, so that such a command can be run twice. */
+    json_array_foreach (entries_of(stamp), i, entry)
+        if (posting->planned->is_in_place && is_same_day(entry, posting) &&
+            is_named(entry, "job", posting->job->name) && has_same_files(entry, posting) &&
+            !bl_json_is_true(entry, "doubtful"))
+            *done = entry;
+    if (*done || posting->is_again) return true;
+    for (i = json_array_size(entries_of(stamp)); i-- > 0;)
+        if (objects(json_array_get(entries_of(stamp), i), posting, error)) return false;
+    if (!is_forgotten(stamp, posting)) return true;
+    bl_fail(error, BL_RC_CANNOT_START, "the master's stamp does not go back to %s", posting->date);
+    return bl_fail_hint(error, "Check the date. If it is right and has not been posted, add --again.");
+}
+
+void bl_stamp_add(json_t *stamp, const bl_posting *posting, bl_checksum new_master,
+                  bl_return_code return_code, bl_names held_keys) {
+    const bl_step *step = posting->planned->step;
+    json_t *files = json_array(), *held = json_array(), *entries = entries_of(stamp);
+    BL_EACH (input, step->rejectable)
+        json_array_append_new(files,
+                              BL_PACK("{so so}", "file", bl_json_text(step->streams.items[*input].file->name),
+                                      "records", bl_json_checksum(posting->inputs[*input])));
+    BL_EACH (key, held_keys)
+        json_array_append_new(held, bl_json_text(*key));
+    json_array_append_new(
+        entries, BL_PACK("{so so ss so so so si so}", "job", bl_json_text(posting->job->name), "step",
+                         bl_json_text(step->name), "date", posting->date, "transactions", files, "before",
+                         bl_json_checksum(posting->inputs[0]), "after", bl_json_checksum(new_master),
+                         "return_code", (int)return_code, "held_keys", held));
+    while (json_array_size(entries) > ENTRIES_MAX) {
+        const char *date = bl_json_text_of(json_array_get(entries, 0), "date");
+        if (strcmp(date, bl_json_text_of(stamp, "forgotten_through")) > 0)
+            json_object_set_new(stamp, "forgotten_through", json_string(date));
+        json_array_remove(entries, 0);
+    }
+}

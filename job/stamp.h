@@ -1,0 +1,32 @@
+/* The stamp beside a master lists the postings that it has received, oldest first, each with the checksums of
+ * the master's records before and after. It is the body of a document: {"forgotten_through": date,
+ * "received": [...]}. */
+#pragma once
+
+#include "job/job.h"
+#include "partition/document.h"
+
+extern const bl_document_kind bl_stamp_kind;
+
+/* One run of a step on a master. */
+typedef struct {
+    const bl_job *job;
+    const bl_job_step *planned;
+    const char *date; /* ISO, or empty. */
+    /* Of the records of each of the step's inputs. For bl_stamp_may_object only the sizes matter. */
+    const bl_checksum *inputs;
+    bool is_again;
+} bl_posting;
+
+typedef enum { BL_STAMP_AGREES, BL_STAMP_IS_AHEAD, BL_STAMP_IS_OF_OTHER_CONTENT } bl_stamp_fit;
+
+json_t *bl_stamp_new(void);
+/* False if bl_stamp_judge would let the posting pass, whatever the files hold. */
+bool bl_stamp_may_object(const json_t *stamp, const bl_posting *posting);
+/* Makes the stamp true of a master with this content. If that is a backup, later postings are struck off. If
+ * it is unknown, they are all marked as doubtful. */
+bl_stamp_fit bl_stamp_align(json_t *stamp, bl_checksum master);
+/* Fails if the posting would repeat one. If it is exactly one that the master has, `done` is its entry. */
+bool bl_stamp_judge(const json_t *stamp, const bl_posting *posting, const json_t **done, bl_error *error);
+void bl_stamp_add(json_t *stamp, const bl_posting *posting, bl_checksum new_master,
+                  bl_return_code return_code, bl_names held_keys);

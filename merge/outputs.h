@@ -1,0 +1,46 @@
+/* A step's work files: one beside each output, hidden and private. Blocks are only ever appended to them,
+ * after room for the bytes that start the output. When nothing failed they are the outputs, in order, and
+ * publishing renames them. Otherwise the merger copies their extents into key order. */
+#pragma once
+
+#include "engine/io/disk.h"
+#include "engine/io/writer.h"
+#include "merge/publish.h"
+#include "partition/work.h"
+
+typedef struct {
+    const char *path, *work_path, *merged_path;
+    int fd, merged_fd; /* Or -1. */
+    uint64_t head_bytes;
+} bl_output;
+
+typedef struct {
+    bl_work *work;
+    bool is_durable, use_uring;
+    bl_statuses sources; /* Of the files that the step reads. */
+    size_t count;
+    bl_output *items;
+    bl_writer **writers;
+    bl_checksum *written; /* By each writer, once finished. */
+    bool is_spoilt; /* A write or a sync failed, so what the files seem to hold may not be on the disk. */
+} bl_outputs;
+
+/* Only names the files. */
+bl_outputs bl_outputs_make(bl_work *work, bl_statuses sources, bool is_durable, bool use_uring);
+/* Opens the work files, and undoes the saved pieces that they are too short to hold. */
+bool bl_outputs_open(bl_outputs *outputs, bl_error *error);
+void bl_outputs_close(bl_outputs *outputs);
+
+/* Opens `writers` after the last piece, for the partitions that are pending. */
+bool bl_outputs_start(bl_outputs *outputs, bl_error *error);
+/* Puts all pieces on the disk, for a checkpoint. */
+bool bl_outputs_sync(bl_outputs *outputs, bl_error *error);
+/* Closes the writers and sets `written`. */
+bool bl_outputs_finish(bl_outputs *outputs, bl_error *error);
+
+/* Reads back the pieces of earlier runs, and copies all into key order where they are not. If some are
+ * damaged, it undoes them and `is_whole` is false. */
+bool bl_outputs_merge(bl_outputs *outputs, bool *is_whole, bl_error *error);
+/* Completes a merged output with the bytes around its `records` and its permissions, and syncs it. */
+bool bl_outputs_seal(bl_outputs *outputs, size_t output, bl_bytes head, bl_checksum records, bl_bytes tail,
+                     bl_replacement *sealed, bl_error *error);

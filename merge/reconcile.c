@@ -1,0 +1,145 @@
+#include "merge/reconcile.h"
+
+#include <inttypes.h>
+
+#include "engine/steps/checks.h"
+
+typedef struct {
+    bl_work *work;
+    bl_proofs *proofs;
+    bl_error *error;
+    bool has_failed;
+} reconciler;
+
+/* `place` says where it does not hold. */
+static void prove(reconciler *r, bl_proof proof, const char *place) {
+    BL_PUSH(&r->work->arena, *r->proofs, proof);
+    if (proof.holds || r->has_failed) return;
+    r->has_failed = true;
+    bl_error_set(r->error, BL_RC_IMBALANCE, "%s does not hold: %s", proof.is_check ? "a check" : "a balance",
+                 proof.text);
+    if (proof.left)
+        bl_error_detail(r->error, "The left side is %s and the right side is %s.", proof.left, proof.right);
+    if (place) bl_error_detail(r->error, "This is in %s.", place);
+    bl_error_hint(r->error,
+                  proof.is_check
+                      ? "Look for a rule that changes a summed field without its total, or the reverse."
+                      : "This is a fault in bline or the machine, not in the job. Run the same command "
+                        "again; if it stays, report it with the control report.");
+}
+
+static const char *count_text(const reconciler *r, uint64_t count) {
+    return bl_arena_printf(&r->work->arena, "%" PRIu64, count);
+}
+
+static const char *place_of(const reconciler *r, const bl_partition *partition) {
+    return partition
+               ? bl_arena_printf(&r->work->arena, "partition %zu", bl_partition_number(r->work, partition))
+               : NULL;
+}
+
+static bool has_read_its_range(const bl_work *work, const bl_piece *piece) {
+    for (size_t i = 0; i < work->step->input_count; i++) {
+        const uint64_t records = piece->to.records[i] - piece->from.records[i];
+        if (piece->tally.counts[i] != records ||
+            piece->tally.checksums[i].bytes != records * work->context.inputs[i].file->length)
+            return false;
+    }
+    return true;
+}
+
+static void prove_tiling(reconciler *r, const bl_tally *total) {
+    const bl_work *work = r->work;
+    const bl_partition *bad_records = NULL, *bad_keys = NULL;
+    const bl_key_span *before = &(bl_key_span){0};
+    bl_cut cut = {{0}};
+    BL_EACH (partition, work->partitions) {
+        bool has_records = bl_cut_equal(work, &cut, &partition->from), has_keys = true;
+        BL_EACH (piece, partition->pieces) {
+            has_records &= bl_cut_equal(work, &cut, &piece->from) && has_read_its_range(work, piece);
+            has_keys &= !piece->is_tangled && bl_spans_ascend(work, before, &piece->keys);
+            cut = piece->to;
+            if (piece->keys.has_keys) before = &piece->keys;
+        }
+        has_records &= bl_partition_is_whole(partition) && bl_cut_equal(work, &cut, &partition->to);
+        if (!has_records && !bad_records) bad_records = partition;
+        if (!has_keys && !bad_keys) bad_keys = partition;
+    }
+    const bl_cut end = bl_cut_at_end(work);
+    uint64_t read_bytes = 0;
+    for (size_t i = 0; i < work->step->input_count; i++)
+        read_bytes += total->checksums[i].bytes;
+    prove(r,
+          (bl_proof){"input bytes = bytes read, each once", false,
+                     count_text(r, bl_cut_bytes(work, &(bl_cut){{0}}, &end)), count_text(r, read_bytes),
+                     !bad_records && bl_cut_equal(work, &cut, &end)},
+          place_of(r, bad_records));
+    prove(r, (bl_proof){"the partitions' keys ascend and do not overlap", .holds = !bad_keys},
+          place_of(r, bad_keys));
+}
+
+static const char *checksum_text(const reconciler *r, bl_checksum checksum) {
+    return bl_arena_printf(&r->work->arena, "%" PRIu64 " bytes with CRC %016" PRIx64, checksum.bytes,
+                           checksum.crc);
+}
+
+static void prove_written(reconciler *r, size_t output, bl_checksum written) {
+    bl_work *work = r->work;
+    bl_checksum counted = {0};
+    BL_EACH (partition, work->partitions)
+        BL_EACH (piece, partition->pieces)
+            if (!piece->is_unproven) bl_checksum_join(&counted, bl_piece_output(work, piece, output));
+    const bool holds = bl_checksum_equal(counted, written);
+    const char *text = bl_arena_printf(&work->arena, "bytes counted = bytes written to %s",
+                                       bl_step_output(work->step, output)->file->name);
+    /* The figures of a sound run would depend on what earlier runs left. */
+    prove(r,
+          (bl_proof){text, false, holds ? NULL : checksum_text(r, counted),
+                     holds ? NULL : checksum_text(r, written), holds},
+          NULL);
+}
+
+static bl_proof weigh(const reconciler *r, const bl_balance *balance, const bl_tally *tally) {
+    const uint64_t left = bl_count_list_sum(balance->left, tally),
+                   right = bl_count_list_sum(balance->right, tally);
+    return (bl_proof){balance->text, false, count_text(r, left), count_text(r, right), left == right};
+}
+
+static void prove_balance(reconciler *r, const bl_balance *balance, const bl_tally *total) {
+    bl_proof proof = weigh(r, balance, total);
+    const bl_partition *culprit = NULL;
+    bl_tally tally;
+    bl_tally_init(&tally, total->shape);
+    BL_EACH (partition, r->work->partitions) {
+        bl_tally_clear(&tally);
+        bl_partition_tally(partition, &tally);
+        const bl_proof own = weigh(r, balance, &tally);
+        if (own.holds) continue;
+        proof = own;
+        culprit = partition;
+        break;
+    }
+    bl_tally_free(&tally);
+    prove(r, proof, place_of(r, culprit));
+}
+
+static void prove_check(reconciler *r, const bl_check *check, const bl_tally *total) {
+    const char *sides[2];
+    const bool had_failed = r->has_failed,
+               holds = bl_check_holds(&r->work->arena, r->work->step, check, total, sides);
+    prove(r, (bl_proof){check->text, true, sides[0], sides[1], holds}, NULL);
+    if (!holds && !had_failed) bl_error_locate(r->error, check->position);
+}
+
+bool bl_reconcile(bl_work *work, const bl_tally *total, const bl_checksum *written, bl_proofs *proofs,
+                  bl_error *error) {
+    reconciler r = {work, proofs, error};
+    prove_tiling(&r, total);
+    for (size_t output = 0; output < bl_step_output_count(work->step); output++)
+        prove_written(&r, output, written[output]);
+    BL_EACH (balance, work->step->balances)
+        prove_balance(&r, balance, total);
+    BL_EACH (check, work->step->checks)
+        prove_check(&r, check, total);
+    return !r.has_failed;
+}

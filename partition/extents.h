@@ -1,0 +1,18 @@
+/* Reads a stretch of a file on all threads, to checksum it and perhaps to copy it. */
+#pragma once
+
+#include "engine/io/writer.h"
+#include "partition/work.h"
+
+typedef struct {
+    int fd;
+    const char *path; /* For errors. */
+    uint64_t offset, size;
+} bl_extent;
+
+/* Appends it to `copy`, unless that is NULL. `found` is short where the file is. */
+bool bl_extent_read(const bl_work *work, bl_extent extent, bl_writer *copy, bl_checksum *found,
+                    bl_error *error);
+/* The checksum of the input's records from `first` up to `end`. */
+bool bl_extent_checksum_input(const bl_work *work, size_t input, uint64_t first, uint64_t end,
+                              bl_checksum *checksum, bl_error *error);

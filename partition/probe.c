@@ -1,0 +1,76 @@
+#include "partition/probe.h"
+
+enum { PAGE_BYTES = 2048 }; /* A read of this much costs little more than one of a record. */
+static const uint64_t NO_GUESS = UINT64_MAX;
+
+typedef struct {
+    uint8_t *records;
+    uint64_t first;
+    size_t count, capacity;
+} page;
+
+struct bl_probe {
+    const bl_work *work;
+    page pages[BL_INPUTS_MAX];
+    bool has_failed;
+    bl_error error;
+};
+
+bl_probe *bl_probe_open(bl_work *work) {
+    bl_probe *probe = BL_NEW(&work->arena, bl_probe);
+    probe->work = work;
+    for (size_t i = 0; i < work->step->input_count; i++) {
+        const size_t length = work->context.inputs[i].file->length, capacity = BL_MAX(PAGE_BYTES / length, 1);
+        probe->pages[i] = (page){bl_arena_alloc(&work->arena, capacity * length), .capacity = capacity};
+    }
+    return probe;
+}
+
+bool bl_probe_is_sound(bl_probe *probe, bl_error *error) {
+    if (!probe->has_failed) return true;
+    probe->has_failed = false;
+    *error = probe->error;
+    return false;
+}
+
+void bl_probe_key(bl_probe *probe, size_t input, uint64_t record, bl_key_value *key) {
+    const bl_input *source = &probe->work->context.inputs[input];
+    page *p = &probe->pages[input];
+    if (record - p->first >= p->count) {
+        p->first = record - BL_MIN(record, p->capacity / 2);
+        p->count = BL_MIN(p->capacity, source->records - p->first);
+        if (probe->has_failed ||
+            !bl_input_read(source, NULL, p->first, p->count, p->records, &probe->error)) {
+            probe->has_failed = true;
+            p->count = 0;
+        }
+    }
+    bl_key_read(probe->work->step->streams.items[input].key,
+                p->records + (record - p->first) * source->file->length, key);
+}
+
+uint64_t bl_probe_find(bl_probe *probe, size_t input, const bl_key_value *key, bl_side side, uint64_t low,
+                       uint64_t high, uint64_t guess) {
+    /* Strides away from the guess in growing steps. Once one overshoots, it halves what is left. */
+    for (uint64_t stride = 8; low < high; stride = BL_MIN(stride * 4, high - low)) {
+        const bool is_striding = guess >= low && guess < high;
+        const uint64_t record = is_striding ? guess : low + (high - low) / 2;
+        bl_key_value found;
+        bl_probe_key(probe, input, record, &found);
+        const bool is_before = bl_work_compare_keys(probe->work, &found, key) < (side == BL_AFTER_KEY);
+        if (is_before)
+            low = record + 1;
+        else
+            high = record;
+        guess = !is_striding ? NO_GUESS : is_before ? record + stride : record - stride;
+    }
+    return low;
+}
+
+bl_cut bl_probe_cut(bl_probe *probe, const bl_key_value *key, bl_side side, const bl_cut *low,
+                    const bl_cut *high) {
+    bl_cut cut = {{0}};
+    for (size_t i = 0; i < probe->work->step->input_count; i++)
+        cut.records[i] = bl_probe_find(probe, i, key, side, low->records[i], high->records[i], NO_GUESS);
+    return cut;
+}
