@@ -20,7 +20,7 @@ LAYERS = [
     "cli",
 ]
 # The first layer that may use each of these libraries.
-LIBRARIES = {"omp.h": "partition", "yaml.h": "job", "jansson.h": "job", "sqlite3.h": "job"}
+LIBRARIES = {"omp.h": "partition", "yaml.h": "job", "jansson.h": "partition", "sqlite3.h": "job"}
 INCLUDE = re.compile(r'^\s*#\s*include\s*(["<])([^">]+)', re.MULTILINE)
 
 

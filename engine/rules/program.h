@@ -104,7 +104,7 @@ typedef struct {
     const void *detail;
 } bl_op;
 
-enum { BL_ZERO_REGISTER = 0 };
+enum { BL_ZERO_REGISTER = 0, BL_POSTING_OPERATIONS = 4 /* After an ADD_TO_COLUMN. */ };
 
 typedef enum { BL_NARROW, BL_WIDE, BL_BIG } bl_width;
 

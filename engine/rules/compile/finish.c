@@ -38,7 +38,7 @@ static void drop_needless(compiler *c, bool *is_dropped) {
 
 /* Posting an amount is the commonest statement: LOAD, ADD or SUBTRACT, JUMP_OUTSIDE, perhaps SAVE, and STORE.
  * They stay behind the fused operation, which leaves any fault to them. */
-static bool fuse_posting(const bl_op *load, const bool *is_dropped, bl_op *fused) {
+static bool fuse_posting(const bl_op *load, bool *is_dropped, bl_op *fused) {
     if (load->code != BL_OP_LOAD) return false;
     const bl_op *add = load + 1;
     if ((add->code != BL_OP_ADD && add->code != BL_OP_SUBTRACT) || add->left != load->to ||
@@ -52,6 +52,7 @@ static bool fuse_posting(const bl_op *load, const bool *is_dropped, bl_op *fused
                      .right = add->right,  .other = add->code == BL_OP_SUBTRACT,
                      .index = load->index, .place = load->place,
                      .low = add[1].low,    .span = add[1].span};
+    is_dropped[3] |= is_saved; /* They run only to reach their fault, and so never store. */
     return true;
 }
 

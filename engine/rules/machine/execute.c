@@ -29,6 +29,37 @@ BL_INLINE bool divide_wide(bl_int128 dividend, bl_uint128 divisor, bl_rounding r
     return remainder == 0 || rounding != BL_ROUNDING_PROHIBITED;
 }
 
+BL_INLINE int64_t pick(bool condition, int64_t if_true, int64_t if_false) {
+    return if_false ^ ((if_true ^ if_false) & -(int64_t)condition);
+}
+
+BL_INLINE int64_t load_text(const uint8_t *bytes, const bl_op *op) {
+    uint64_t word;
+    memcpy(&word, bytes, sizeof word);
+    return (int64_t)(be64toh(word) >> op->mode);
+}
+
+BL_INLINE void store(const instruction *next, size_t row, int64_t value) {
+    uint8_t *changed = next->changed;
+    next->values[row] = value;
+    changed[row] = 1;
+}
+
+/* False, having done nothing, if one of the operations that it stands for would jump. */
+BL_INLINE bool add_to_column(bl_machine *m, int64_t *r, const instruction *next) {
+    const bl_op *op = &next->op;
+    const size_t row = next->area->row;
+    const int64_t value = next->values[row];
+    if (value == BL_INVALID_NUMBER) return false;
+    const int64_t sum = op->other ? value - r[op->right] : value + r[op->right];
+    if (!is_inside(sum, op)) return false;
+    if (BL_UNLIKELY(op->mode)) bl_save(m, next);
+    r[op->left] = value;
+    r[op->to] = sum;
+    store(next, row, sum);
+    return true;
+}
+
 BL_INLINE const bl_number_format *format_of(const bl_op *op) {
     return &((const bl_field *)op->detail)->number;
 }
@@ -38,17 +69,22 @@ BL_INLINE const bl_number_format *format_of(const bl_op *op) {
 #define LEFT r[OP->left]
 #define RIGHT r[OP->right]
 #define WIDE(operand) get_wide(r, OP->operand)
-#define ROW m->areas[OP->place.area].row
+#define ROW next->area->row
 #define GO_TO(place)                                                                                         \
     do {                                                                                                     \
         next = (place);                                                                                      \
         goto * next->handler;                                                                                \
     } while (0)
 #define GO_ON GO_TO(next + 1)
+#define LEAVE_IF(condition)                                                                                  \
+    if (condition) GO_TO(next->target)
 #define JUMP_IF(condition)                                                                                   \
-    if (condition) GO_TO(next->target);                                                                      \
+    LEAVE_IF(condition);                                                                                     \
     GO_ON
-#define START_EVENT                                                                                          \
+
+/* The commonest operations. Each either leaves, or ends with `next` just before the operation that follows.
+ */
+#define DO_NEXT                                                                                              \
     if (BL_UNLIKELY(event == end)) return count;                                                             \
     m->event = *event;                                                                                       \
     master->row = event->master;                                                                             \
@@ -57,14 +93,65 @@ BL_INLINE const bl_number_format *format_of(const bl_op *op) {
     transaction->row = event[-1].transaction;                                                                \
     transaction->bytes = transactions + transaction->row * transaction->size;                                \
     GO_TO(on_transaction)
+#define DO_APPLIED                                                                                           \
+    m->effects.applied++;                                                                                    \
+    m->undo.size = 0;                                                                                        \
+    DO_NEXT
+#define DO_JUMP_INSIDE LEAVE_IF(is_inside(LEFT, OP))
+#define DO_JUMP_OUTSIDE LEAVE_IF(!is_inside(LEFT, OP))
+#define DO_JUMP_NO_MASTER LEAVE_IF(BL_UNLIKELY(!m->present[master->row]))
+#define DO_SELECT TO = pick(is_inside(LEFT, OP), RIGHT, r[OP->other])
+#define DO_LOAD LEAVE_IF(BL_UNLIKELY((TO = next->values[ROW]) == BL_INVALID_NUMBER))
+#define DO_STORE store(next, ROW, LEFT)
+#define DO_ADD_TO_COLUMN                                                                                     \
+    if (BL_UNLIKELY(!add_to_column(m, r, next))) GO_ON;                                                      \
+    next += BL_POSTING_OPERATIONS
+#define DO_LOAD_TEXT TO = load_text(next->area->bytes + OP->place.offset + r[OP->place.shift], OP)
+#define DO_ADD TO = LEFT + RIGHT
+#define DO_SUBTRACT TO = LEFT - RIGHT
+#define DO_MULTIPLY TO = LEFT * RIGHT
+#define DO_DIVIDE_BY_CONSTANT TO = divide_by_constant(LEFT, OP)
+#define DO_ADD_TO_TOTAL m->sums[OP->index].low += LEFT
+
+/* Going from one operation to the next costs more than most of these do, so each pair of them has code of its
+ * own. The preprocessor cannot nest a list in itself, and so has it twice. */
+/* clang-format off */
+#define EACH_FIRST(X) \
+    X(JUMP_INSIDE) X(JUMP_OUTSIDE) X(JUMP_NO_MASTER) X(SELECT) X(LOAD) X(STORE) X(ADD_TO_COLUMN) \
+    X(LOAD_TEXT) X(ADD) X(SUBTRACT) X(MULTIPLY) X(DIVIDE_BY_CONSTANT) X(ADD_TO_TOTAL)
+#define EACH_SECOND(X, a) \
+    X(a, JUMP_INSIDE) X(a, JUMP_OUTSIDE) X(a, JUMP_NO_MASTER) X(a, SELECT) X(a, LOAD) X(a, STORE) \
+    X(a, ADD_TO_COLUMN) X(a, LOAD_TEXT) X(a, ADD) X(a, SUBTRACT) X(a, MULTIPLY) X(a, DIVIDE_BY_CONSTANT) \
+    X(a, ADD_TO_TOTAL) X(a, NEXT) X(a, APPLIED)
+#define PAIR_CODE(a, b) a##_THEN_##b: DO_##a; next++; DO_##b; GO_ON;
+#define CODE_FROM(a) a: DO_##a; GO_ON; EACH_SECOND(PAIR_CODE, a)
+/* clang-format on */
+#define PAIR_HANDLER(a, b) {BL_OP_##a, BL_OP_##b, &&a##_THEN_##b},
+#define PAIR_HANDLERS(a) EACH_SECOND(PAIR_HANDLER, a)
+#define HANDLER(name) &&name,
+
+typedef struct {
+    uint8_t first, second;
+    const void *handler;
+} pair_handler;
+
+static void choose_handlers(bl_machine *m, const void *const *singles, const pair_handler *pairs,
+                            size_t pair_count) {
+    for (size_t i = 0; i < m->program->ops.count; i++) {
+        const uint8_t code = m->code[i].op.code;
+        const size_t follower = i + 1 + (code == BL_OP_ADD_TO_COLUMN ? BL_POSTING_OPERATIONS : 0);
+        m->code[i].handler = singles[code];
+        for (const pair_handler *pair = pairs; pair < pairs + pair_count; pair++)
+            if (pair->first == code && pair->second == m->code[follower].op.code)
+                m->code[i].handler = pair->handler;
+    }
+}
 
 /* NOLINTNEXTLINE(readability-function-size, readability-function-cognitive-complexity) */
 size_t bl_execute(bl_machine *m, const bl_event *events, size_t count, const instruction *entry) {
-#define BL_HANDLER(name) &&name,
-    static const void *const HANDLERS[] = {BL_OPERATIONS(BL_HANDLER)};
-    if (!m->code->handler)
-        for (size_t i = 0; i < m->program->ops.count; i++)
-            m->code[i].handler = HANDLERS[m->code[i].op.code];
+    static const void *const SINGLES[] = {BL_OPERATIONS(HANDLER)};
+    static const pair_handler PAIRS[] = {EACH_FIRST(PAIR_HANDLERS)};
+    if (!m->code->handler) choose_handlers(m, SINGLES, PAIRS, BL_COUNT(PAIRS));
 
     int64_t *const r = m->registers;
     area_state *const master = &m->areas[BL_AREA_MASTER], *const transaction = &m->areas[BL_AREA_TRANSACTION];
@@ -77,60 +164,27 @@ size_t bl_execute(bl_machine *m, const bl_event *events, size_t count, const ins
     const instruction *next = NULL;
 
 NEXT:
-    START_EVENT;
+    DO_NEXT;
 APPLIED:
-    m->effects.applied++;
-    m->undo.size = 0;
-    START_EVENT;
+    DO_APPLIED;
+    EACH_FIRST(CODE_FROM);
 FAULT:
     m->fault = &m->program->sites.items[OP->index];
     return (size_t)(event - events) - 1;
 JUMP:
     GO_TO(next->target);
-JUMP_INSIDE:
-    JUMP_IF(is_inside(LEFT, OP));
-JUMP_OUTSIDE:
-    JUMP_IF(!is_inside(LEFT, OP));
 JUMP_OUTSIDE_WIDE:
     JUMP_IF(WIDE(left) < WIDE(right) || WIDE(left) > WIDE(other));
-JUMP_NO_MASTER:
-    JUMP_IF(!m->present[master->row]);
-SELECT : {
-    const int64_t mask = -(int64_t)is_inside(LEFT, OP);
-    TO = (RIGHT & mask) | (r[OP->other] & ~mask);
-    GO_ON;
-}
 PRESENCE:
     TO = OP->place.area == BL_AREA_MASTER ? m->present[master->row]
-                                          : m->areas[OP->place.area].stamp == stamp_for(m, OP->place.area);
+                                          : next->area->stamp == stamp_for(m, OP->place.area);
     GO_ON;
 FRESHEN:
-    if (m->areas[OP->place.area].stamp != stamp_for(m, OP->place.area)) bl_blank_area(m, OP->place.area);
+    if (next->area->stamp != stamp_for(m, OP->place.area)) bl_blank_area(m, OP->place.area);
     GO_ON;
-
-LOAD:
-    JUMP_IF(BL_UNLIKELY((TO = next->values[ROW]) == BL_INVALID_NUMBER));
 PEEK:
     TO = next->values[ROW];
     GO_ON;
-STORE : {
-    const size_t row = ROW;
-    next->values[row] = LEFT;
-    next->changed[row] = 1;
-    GO_ON;
-}
-ADD_TO_COLUMN : {
-    const size_t row = ROW;
-    const int64_t value = next->values[row];
-    if (BL_UNLIKELY(value == BL_INVALID_NUMBER)) GO_ON;
-    const int64_t sum = OP->other ? value - RIGHT : value + RIGHT;
-    if (BL_UNLIKELY(!is_inside(sum, OP))) GO_ON;
-    if (OP->mode) bl_save(m, next);
-    LEFT = value;
-    next->values[row] = TO = sum;
-    next->changed[row] = 1;
-    GO_TO(next->target);
-}
 
 DECODE:
     JUMP_IF((TO = bl_number_decode_narrow(format_of(OP), bytes_at(m, &OP->place))) == BL_INVALID_NUMBER);
@@ -151,28 +205,10 @@ ENCODE:
 ENCODE_WIDE:
     bl_number_encode(format_of(OP), WIDE(left), bytes_at(m, &OP->place));
     GO_ON;
-LOAD_TEXT : {
-    uint64_t word;
-    memcpy(&word, bytes_at(m, &OP->place), sizeof word);
-    TO = (int64_t)(be64toh(word) >> OP->mode);
-    GO_ON;
-}
 COPY:
     memmove(bytes_at(m, &OP->place), bytes_at(m, &OP->source), size_at(m, &OP->place));
     GO_ON;
 
-ADD:
-    TO = LEFT + RIGHT;
-    GO_ON;
-SUBTRACT:
-    TO = LEFT - RIGHT;
-    GO_ON;
-MULTIPLY:
-    TO = LEFT * RIGHT;
-    GO_ON;
-DIVIDE_BY_CONSTANT:
-    TO = divide_by_constant(LEFT, OP);
-    GO_ON;
 WIDEN:
     set_wide(r, OP->to, LEFT);
     GO_ON;
@@ -193,9 +229,6 @@ DIVIDE_WIDE : {
 }
 SIGN_WIDE:
     TO = (WIDE(left) > 0) - (WIDE(left) < 0);
-    GO_ON;
-ADD_TO_TOTAL:
-    m->sums[OP->index].low += LEFT;
     GO_ON;
 ADD_TO_TOTAL_WIDE:
     m->sums[OP->index].low += (uint64_t)WIDE(left);

@@ -30,8 +30,8 @@ static void link_code(bl_arena *arena, bl_machine *m) {
     m->code = BL_NEW_ARRAY(arena, instruction, m->program->ops.count);
     for (size_t i = 0; i < m->program->ops.count; i++) {
         const bl_op *op = &m->program->ops.items[i];
-        m->code[i] = (instruction){.target = m->code + op->jump, .op = *op};
-        if (op->code == BL_OP_ADD_TO_COLUMN) m->code[i].target = m->code + i + 5 + op->mode;
+        m->code[i] =
+            (instruction){.target = m->code + op->jump, .area = &m->areas[op->place.area], .op = *op};
         if (op->code < BL_OP_LOAD || op->code > BL_OP_ADD_TO_COLUMN) continue;
         m->code[i].values = m->columns[op->index].values;
         m->code[i].changed = m->columns[op->index].changed;

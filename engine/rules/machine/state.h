@@ -15,12 +15,13 @@ typedef struct {
 typedef struct instruction {
     const void *handler;
     const struct instruction *target;
+    const struct area_state *area;
     int64_t *values;
     uint8_t *changed;
     bl_op op;
 } instruction;
 
-typedef struct {
+typedef struct area_state {
     uint8_t *bytes; /* Of the current record. */
     size_t row;     /* In the columns. */
     size_t size;
