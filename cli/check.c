@@ -51,13 +51,18 @@ static void print_files(bl_arena *arena, const bl_job *job) {
     print_section("Files", &table);
 }
 
-static const char *describe_input(bl_arena *arena, const bl_job *job, const bl_job_step *reader,
-                                  const bl_file *file) {
+typedef struct {
+    bl_path_identity identity;
+    const char *step;
+} product;
+
+typedef BL_VECTOR(product) products;
+
+static const char *describe_input(bl_arena *arena, const products *earlier, const bl_file *file) {
     const bl_path_identity identity = bl_path_identify(arena, file->path);
-    for (const bl_job_step *earlier = job->steps.items; earlier < reader; earlier++)
-        for (size_t i = 0; i < bl_step_output_count(earlier->step); i++)
-            if (bl_path_same(identity, bl_path_identify(arena, bl_step_output(earlier->step, i)->file->path)))
-                return bl_arena_printf(arena, "from step %s", earlier->step->name);
+    for (size_t i = earlier->count; i-- > 0;)
+        if (bl_path_same(identity, earlier->items[i].identity))
+            return bl_arena_printf(arena, "from step %s", earlier->items[i].step);
     struct stat status;
     if (stat(file->path, &status) != 0 || access(file->path, R_OK) != 0)
         return errno == ENOENT ? "missing" : strerror(errno);
@@ -74,20 +79,23 @@ static void add_file(cli_table *table, const char **heading, const bl_file *file
     cli_add_row(table, heading, bl_arena_printf(table->arena, "%s: %s (%s)", file->name, file->path, state));
 }
 
-static void print_step(bl_arena *arena, const bl_job *job, const bl_job_step *planned) {
+/* Adds the step's outputs to `written`. */
+static void print_step(bl_arena *arena, const bl_job_step *planned, products *written) {
     const bl_step *step = planned->step;
     cli_table table = {arena, "ll", "  "};
     const char *heading = "Reads";
     for (const bl_stream *input = step->streams.items; input < step->streams.items + step->input_count;
          input++)
-        add_file(&table, &heading, input->file, describe_input(arena, job, planned, input->file));
+        add_file(&table, &heading, input->file, describe_input(arena, written, input->file));
     heading = "Looks up";
     BL_EACH (lookup, step->lookups)
-        add_file(&table, &heading, lookup->file, describe_input(arena, job, planned, lookup->file));
+        add_file(&table, &heading, lookup->file, describe_input(arena, written, lookup->file));
     heading = "Writes";
-    for (size_t i = 0; i < bl_step_output_count(step); i++)
-        add_file(&table, &heading, bl_step_output(step, i)->file,
-                 describe_output(bl_step_output(step, i)->file));
+    for (size_t i = 0; i < bl_step_output_count(step); i++) {
+        const bl_file *file = bl_step_output(step, i)->file;
+        add_file(&table, &heading, file, describe_output(file));
+        BL_PUSH(arena, *written, (product){bl_path_identify(arena, file->path), step->name});
+    }
     heading = "Totals";
     BL_EACH (total, step->totals)
         cli_add_row(&table, &heading, total->name);
@@ -134,8 +142,9 @@ static bool check(cli_call *call) {
     printf("Job %s is valid\n", cli_one_line(call->arena, job->name));
     print_parameters(call->arena, job);
     print_files(call->arena, job);
+    products written = {0};
     BL_EACH (planned, job->steps)
-        print_step(call->arena, job, planned);
+        print_step(call->arena, planned, &written);
     return true;
 }
 

@@ -42,8 +42,17 @@ void bl_suggest_offer(bl_suggestion *suggestion, const char *name) {
             suggestion->choices + used, sizeof suggestion->choices - used, "%s%s", used ? ", " : "", name);
 }
 
+static bool is_ascii(const char *text) {
+    for (; *text; text++)
+        if (!isascii(*text)) return false;
+    return true;
+}
+
 bool bl_suggest_hint(const bl_suggestion *suggestion, bl_error *error) {
     if (!suggestion->nearest) return false;
+    if (!is_ascii(suggestion->wanted) && is_ascii(suggestion->nearest))
+        bl_error_hint(error,
+                      "It holds characters that are not ASCII, and may only look like the right ones.");
     size_t longer = BL_MAX(strlen(suggestion->wanted), strlen(suggestion->nearest));
     if (suggestion->distance * 2 <= longer)
         return bl_fail_hint(error, "Did you mean \"%s\"?", suggestion->nearest);

@@ -128,9 +128,10 @@ static void add_continuation(reader *r, span code) {
     if (r->open_quote && first != r->open_quote) {
         refuse(r, code.start, "this line continues a literal but does not start with its quote",
                "After the hyphen in column 7, put a quote before the rest of the literal.");
+        add_code(r, code, false);
     } else if (r->open_quote) {
-        append_repeated(r, ' ',
-                        r->columns_left); /* The literal runs to column 72, even if the line does not. */
+        /* The literal runs to column 72, even if the line does not. */
+        append_repeated(r, ' ', r->columns_left);
         add_code(r, (span){code.start + 1, code.end}, true);
     } else if (is_quote(first)) {
         /* A quote in column 72 may be the first half of a doubled one. */

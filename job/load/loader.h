@@ -36,6 +36,7 @@ typedef struct {
     bl_arena *arena;
     bl_job *job;
     bl_error *error;
+    bl_names parameter_names;
     BL_VECTOR(bool) is_from_command_line; /* For each parameter: its value starts with one given by --set. */
     BL_VECTOR(bl_file *) files;
     BL_VECTOR(const bl_layout *) layouts;

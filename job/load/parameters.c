@@ -28,15 +28,14 @@ bool bl_load_check_word(bl_loader *loader, const bl_yaml *name, const char *what
 /* Errors have no position. */
 static bool find_parameter(const bl_loader *loader, const char *name, size_t *index) {
     const bl_parameters *parameters = &loader->job->parameters;
-    const char **names = BL_NEW_ARRAY(loader->arena, const char *, parameters->count);
-    for (size_t i = 0; i < parameters->count; i++)
-        names[i] = parameters->items[i].name;
-    if (bl_choose("parameter", name, names, parameters->count, index, loader->error)) return true;
+    if (bl_choose("parameter", name, loader->parameter_names.items, parameters->count, index, loader->error))
+        return true;
     return parameters->count == 0 && bl_fail_hint(loader->error, "The job declares no \"parameters\".");
 }
 
 static bool expand_into(bl_loader *loader, const char *at, bl_buffer *text, bool *is_from_command_line) {
-    while (*at && text->size <= VALUE_BYTES_MAX) {
+    const char *const start = at;
+    while (*at && text->size <= VALUE_BYTES_MAX && at - start < VALUE_BYTES_MAX) {
         if (strncmp(at, "$${", 3) == 0) {
             bl_buffer_append_text(text, "${");
             at += 3;
@@ -60,7 +59,7 @@ static bool expand_into(bl_loader *loader, const char *at, bl_buffer *text, bool
             bl_buffer_append(text, at++, 1);
         }
     }
-    return text->size <= VALUE_BYTES_MAX ||
+    return (!*at && text->size <= VALUE_BYTES_MAX) ||
            bl_fail(loader->error, BL_RC_CANNOT_START, "this value is longer than the limit of %d bytes",
                    VALUE_BYTES_MAX);
 }
@@ -87,11 +86,26 @@ bool bl_load_text(bl_loader *loader, const bl_yaml *node, const char *what, cons
     return true;
 }
 
+/* Missing folders are made, so an output with such a path would land where nobody looks for it. */
+static const char *foreign_path_hint(const char *path) {
+    if (strchr(path, '\\')) return "Separate folders with /, not \\.";
+    if (*path == '~' || *path == '$')
+        return "Only a shell expands ~ and $NAME. Write the path out, or use a parameter as ${name}. For a "
+               "name "
+               "that does start so, put ./ before it.";
+    return NULL;
+}
+
 bool bl_load_path(bl_loader *loader, const bl_yaml *node, const char *what, const char **path) {
     expansion value;
     BL_TRY(expand_to_something(loader, node, what, &value));
     if (value.text[strlen(value.text) - 1] == '/')
         return bl_fail_at(loader->error, node->position, "\"%s\" names a folder, not a file", value.text);
+    const char *hint = foreign_path_hint(value.text);
+    if (hint) {
+        bl_fail_at(loader->error, node->position, "cannot use the path \"%s\"", value.text);
+        return bl_fail_hint(loader->error, "%s", hint);
+    }
     *path = bl_path_beside(loader->arena, value.is_from_command_line ? "" : loader->job->path, value.text);
     return true;
 }
@@ -145,6 +159,7 @@ bool bl_load_parameters(bl_loader *loader, const bl_yaml *section, const char *c
     BL_EACH (entry, entries) {
         BL_TRY(bl_load_check_word(loader, entry->key, "parameter"));
         BL_PUSH(loader->arena, *parameters, (bl_parameter){.name = entry->key->text});
+        BL_PUSH(loader->arena, loader->parameter_names, entry->key->text);
     }
     for (size_t i = 0; i < setting_count; i++)
         BL_TRY(apply_setting(loader, settings[i]));

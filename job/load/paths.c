@@ -55,10 +55,10 @@ static bool add_outputs(bl_loader *loader, const bl_file_use *use) {
     const bl_file *file = use->file;
     const bool is_in_place = loader->steps.items[use->step].settings.is_in_place;
     if (use->access == BL_USE_NEW_MASTER && is_in_place) return true;
+    BL_TRY(add_output(loader, use, file->path, bl_arena_printf(loader->arena, "output \"%s\"", file->name)));
     if (use->access == BL_USE_NEW_MASTER)
         BL_TRY(add_output(loader, use, bl_job_stamp_path(loader->arena, file->path),
                           bl_arena_printf(loader->arena, "the stamp of \"%s\"", file->name)));
-    BL_TRY(add_output(loader, use, file->path, bl_arena_printf(loader->arena, "output \"%s\"", file->name)));
     return use->access != BL_USE_REJECTS ||
            add_output(loader, use, bl_arena_printf(loader->arena, "%s.csv", file->path),
                       bl_arena_printf(loader->arena, "the reasons for \"%s\"", file->name));

@@ -6,8 +6,9 @@
 #include "engine/base/suggest.h"
 #include "job/load/yaml_text.h"
 
-/* An alias shares its anchor's node, so these bound the tree and every walk over it. */
-enum { DEPTH_MAX = 32, ALIASES_MAX = 1000, ENTRIES_MAX = 10000 };
+/* An alias shares its anchor's node, so these bound the tree and every walk over it. Names are found by
+ * searching a map from its start, which is quick only while maps are short. */
+enum { DEPTH_MAX = 32, ALIASES_MAX = 1000, ENTRIES_MAX = 1000, NODES_MAX = 100000 };
 
 typedef struct {
     const char *name;
@@ -20,7 +21,7 @@ typedef struct {
     yaml_parser_t parser;
     yaml_event_t event;
     BL_VECTOR(anchor) anchors;
-    size_t alias_count;
+    size_t alias_count, node_count;
     bl_error *error;
 } reader;
 
@@ -51,12 +52,29 @@ static bool read_alias(reader *r, const bl_yaml **node) {
     return bl_fail_hint(r->error, "Put quotes around text that starts with *.");
 }
 
+/* YAML takes these for part of the value, so a path or a parameter would change in silence. */
+static bool refuse_typography(reader *r, const char *text) {
+    static const char *const marks[] = {BL_NO_BREAK_SPACE, "\u2018", "\u2019", "\u201C", "\u201D", "\u201E"};
+    const size_t size = strlen(text);
+    for (size_t i = 0; i < BL_COUNT(marks); i++) {
+        const size_t mark_size = strlen(marks[i]);
+        const bool starts = strncmp(text, marks[i], mark_size) == 0;
+        if (!starts && !(i == 0 && size > mark_size && strcmp(text + size - mark_size, marks[i]) == 0))
+            continue;
+        bl_fail_at(r->error, here(r), "this text %s with a %s", starts ? "starts" : "ends",
+                   i == 0 ? "no-break space" : "curly quote");
+        return bl_fail_hint(r->error, "Retype it. If it is meant, put straight quotes around the text.");
+    }
+    return true;
+}
+
 static bool read_scalar(reader *r, bl_yaml *node, const char *anchor_name) {
     const char *text = (const char *)r->event.data.scalar.value;
     if (strlen(text) != r->event.data.scalar.length)
         return bl_fail_at(r->error, here(r), "this text holds a NUL character");
     bl_yaml_span *span = BL_NEW(r->arena, bl_yaml_span);
     *span = (bl_yaml_span){r->text, r->event.start_mark, r->event.end_mark, r->event.data.scalar.style};
+    if (span->style == YAML_PLAIN_SCALAR_STYLE) BL_TRY(refuse_typography(r, text));
     if (anchor_name) span->start.column += 1 + strlen(anchor_name);
     bool is_null = !*text || strcmp(text, "~") == 0 || strcmp(text, "null") == 0;
     node->kind = is_null && span->style == YAML_PLAIN_SCALAR_STYLE ? BL_YAML_NOTHING : BL_YAML_TEXT;
@@ -90,7 +108,8 @@ static bool read_entries(reader *r, size_t depth, bl_yaml *node) {
         BL_TRY(advance(r));
         if (r->event.type == YAML_MAPPING_END_EVENT || r->event.type == YAML_SEQUENCE_END_EVENT) return true;
         if (node->entries.count == ENTRIES_MAX)
-            return bl_fail_at(r->error, here(r), "this is past the limit of %d entries", ENTRIES_MAX);
+            return bl_fail_at(r->error, here(r), "this list or map has more than the limit of %d entries",
+                              ENTRIES_MAX);
         bl_yaml_entry entry = {0};
         if (node->kind == BL_YAML_MAP)
             BL_TRY(read_node(r, depth + 1, &entry.key) && is_new_key(node, entry.key, r->error) &&
@@ -103,6 +122,9 @@ static bool read_entries(reader *r, size_t depth, bl_yaml *node) {
 /* Starts on the node's first event and ends on its last. */
 static bool read_node(reader *r, size_t depth, const bl_yaml **result) {
     if (r->event.type == YAML_ALIAS_EVENT) return read_alias(r, result);
+    if (++r->node_count > NODES_MAX)
+        return bl_fail_at(r->error, here(r), "this file has more than the limit of %d keys and values",
+                          NODES_MAX);
     /* The events that start a scalar, a list and a map all begin with these two members. */
     const char *name = (const char *)r->event.data.scalar.anchor,
                *tag = (const char *)r->event.data.scalar.tag;

@@ -91,23 +91,27 @@ static bl_source unfold(bl_arena *arena, const bl_yaml *node) {
         bl_buffer_printf(&joined, "%s%s", line == lines.items ? "" : "\n", *line + strnlen(*line, margin));
     bl_source source = {bl_arena_copy(arena, joined.bytes, joined.size), joined.size,
                         bl_yaml_position(span->text, (yaml_mark_t){.line = first, .column = margin})};
+    /* The first line may be empty, and so shorter than the margin. */
+    source.start.column = BL_MAX(source.start.column, (uint32_t)margin + 1);
     bl_buffer_free(&joined);
     return source;
 }
 
 bool bl_yaml_source(bl_arena *arena, const bl_yaml *node, bl_source *source, bl_error *error) {
     const bl_yaml_span *span = node->span;
-    if (is_block(span) || span->style == YAML_PLAIN_SCALAR_STYLE) {
+    const bool is_plain = span->style == YAML_PLAIN_SCALAR_STYLE,
+               is_one_line = span->start.line == span->end.line;
+    if (is_block(span) || (is_plain && !is_one_line)) {
         *source = unfold(arena, node);
         return true;
     }
-    if (span->start.line != span->end.line && strstr(node->text, "*>")) {
+    if (!is_one_line && strstr(node->text, "*>")) {
         bl_fail_at(error, node->position, "a *> comment in quoted text could hide the lines after it");
         bl_error_detail(error, "YAML joins the lines of quoted text into one.");
         return bl_fail_hint(error, "Drop the quotes, put | after the colon, and indent the lines below it.");
     }
     yaml_mark_t start = span->start;
-    start.column += strspn(text_at(span->text, start), " ") + 1;
+    start.column += strspn(text_at(span->text, start), " ") + !is_plain;
     *source = (bl_source){node->text, strlen(node->text), bl_yaml_position(span->text, start)};
     return true;
 }
@@ -118,6 +122,15 @@ static bool mentions(const char *text, const char *words) {
     return text && strstr(text, words);
 }
 
+/* A key that a no-break space has turned into text is noticed only at the next key. */
+static bool follows_no_break_space(const bl_yaml_text *text, size_t line) {
+    while (line-- > 0) {
+        const char *words = line_at(text, line) + strspn(line_at(text, line), " ");
+        if (*words && *words != '#') return strstr(words, BL_NO_BREAK_SPACE);
+    }
+    return false;
+}
+
 static const char *likely_cause(const bl_yaml_text *text, const yaml_parser_t *parser) {
     const char *line = line_at(text, parser->problem_mark.line), *at = text_at(text, parser->problem_mark);
     const char *before = at;
@@ -126,7 +139,10 @@ static const char *likely_cause(const bl_yaml_text *text, const yaml_parser_t *p
     const char previous = (char)(before > line ? before[-1] : '\0');
 
     if (memchr(line, '\t', strspn(line, " \t"))) return "Indent with spaces: YAML does not allow tabs there.";
-    if (strstr(line, "\xC2\xA0")) return "Retype the spaces in this line: some are no-break spaces.";
+    if (strstr(line, BL_NO_BREAK_SPACE)) return "Retype the spaces in this line: some are no-break spaces.";
+    if (follows_no_break_space(text, parser->problem_mark.line))
+        return "Retype the spaces in the line before this one: some are no-break spaces.";
+    if (strncmp(at, "```", 3) == 0) return "Remove the ``` lines: they are Markdown, not part of the job.";
     if (previous == '$' && *at == '{')
         return "Inside { } or [ ], put quotes around a value that uses a parameter: \"${data}/master.dat\".";
     if (mentions(parser->context, "quoted scalar"))

@@ -5,6 +5,8 @@
 
 #include "job/load/yaml.h"
 
+#define BL_NO_BREAK_SPACE "\u00A0"
+
 /* Counted as libyaml counts them, and without their line breaks. */
 typedef struct {
     const char *path;

@@ -105,9 +105,10 @@ static void damaged_copybooks_give_a_sound_layout_or_a_place(void **state) {
         }
         const bl_layout *layout = try_parse(copybook, "ascii", BL_COPYBOOK_RECORD);
         if (layout) {
+            const uint32_t size = layout->root->size;
             for (const bl_field *field = layout->root; field; field = bl_field_next(layout->root, field))
-                assert_in_range(field->offset + bl_field_extent(field), 1, layout->root->size);
-            bl_layout_blank(layout, bl_arena_alloc(&arena, layout->root->size), layout->root->size);
+                assert_in_range(field->offset + bl_field_extent(field), 1, size);
+            bl_layout_blank(layout, bl_arena_alloc(&arena, size), size);
         } else {
             assert_true(error.code == BL_RC_CANNOT_START && error.line > 0 && error.column > 0);
         }

@@ -48,8 +48,6 @@ static const move NUMBER_MOVES[] = {
     {"ZZ9PP", "1200", " 12"},
     {"ZZ9.99BCR", "-3", "  3.00 CR"},
     {"-9(20).9(18)", "-12034567891203456789.120345678912034567", "-12034567891203456789.120345678912034567"},
-    {"9(3)V9 BLANK WHEN ZERO", "0", "     "},
-    {"9(3)V9 BLANK WHEN ZERO", "1.5", "00150"},
     {"$ZZ9.99 BLANK WHEN ZERO", "0", "       "},
 };
 static const move TEXT_MOVES[] = {
@@ -64,6 +62,8 @@ static const move STANDARD_MOVES[] = {
     {"-$$9", "5", "  $5"},
     {"+$ZZ9", "-5", "-$  5"},
     {"VPP99-", "-0.0012", "12-"},
+    {"9(3)V9 BLANK WHEN ZERO", "0", "    "}, /* GnuCOBOL gives this V a byte. */
+    {"9(3)V9 BLANK WHEN ZERO", "1.5", "0015"},
 };
 
 static void check_number_move(const move *m, const char *encoding_name) {
