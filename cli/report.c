@@ -108,8 +108,11 @@ static void add_proof(cli_table *table, const char **heading, const json_t *proo
                                 cli_one_line(table->arena, bl_json_text_of(proof, "text"))));
     const char *left = bl_json_text_of(proof, "left"), *right = bl_json_text_of(proof, "right");
     if (!*left) return;
-    left = grouped(table->arena, left);
-    right = grouped(table->arena, right);
+    /* Without a point, it may be a header's date or code. */
+    if (strchr(left, '.') || strchr(right, '.')) {
+        left = grouped(table->arena, left);
+        right = grouped(table->arena, right);
+    }
     cli_add_row(table, heading,
                 strcmp(left, right) == 0
                     ? bl_arena_printf(table->arena, "%-6s both sides are %s", "", left)

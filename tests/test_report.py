@@ -49,7 +49,9 @@ TRANS = b"0001OK250" + b"0002XX100" + b"0003HM100" + b"1999XX100"
 def folder(tmp_path):
     (tmp_path / "job.yaml").write_text(JOB)
     (tmp_path / "master.cpy").write_text("       01 M. 05 ACCT PIC X(4). 05 BALANCE PIC 999V99.\n")
-    (tmp_path / "trans.cpy").write_text("       01 T. 05 ACCT PIC X(4). 05 KIND PIC XX. 05 AMOUNT PIC 9V99.\n")
+    (tmp_path / "trans.cpy").write_text(
+        "       01 T. 05 ACCT PIC X(4). 05 KIND PIC XX. 05 AMOUNT PIC 9V99.\n"
+    )
     (tmp_path / "master.dat").write_bytes(MASTERS)
     (tmp_path / "trans.dat").write_bytes(TRANS)
     return tmp_path
@@ -151,6 +153,16 @@ def test_a_check_that_fails_shows_both_sides(run):
     assert step["error"]["message"] in result.stderr
 
 
+def test_a_date_in_a_header_is_not_shown_as_an_amount(run, folder):
+    (folder / "header.cpy").write_text("01 H. 05 SENT-ON PIC 9(8).\n")
+    (folder / "trans.dat").write_bytes(b"20270129 " + TRANS)
+    (folder / "job.yaml").write_text(
+        JOB.replace("trans.cpy", "trans.cpy, header: {layout: header.cpy, date: SENT-ON}")
+    )
+    result, _ = run("--date", "2027-01-29", code=4)
+    assert "both sides are 20270129" in rows(result.stdout)
+
+
 def test_one_failed_partition(run):
     result, report = run("--partitions", 8, "--simulate-failure", "partition=3", code=12)
     partitions = report["steps"][0]["partitions"]
@@ -170,8 +182,18 @@ def test_only_a_handful_of_partition_errors_is_printed(run, folder):
     assert "15 more failed" in result.stderr
 
 
+def test_a_later_steps_missing_input_stops_the_job_before_it_starts(run, folder):
+    text = JOB.replace("steps:", "  gone: { path: gone.dat, like: master }\nsteps:")
+    (folder / "job.yaml").write_text(text.replace("master: fresh", "master: gone"))
+    _, report = run(code=16)
+    assert "gone.dat" in report["error"]["message"]
+    assert (report["steps"], report["untried_steps"]) == ([], ["post", "fees"])
+    assert not (folder / "out").exists()
+
+
 def test_a_step_that_cannot_start(run, folder):
     (folder / "trans.dat").unlink()
+    (folder / "trans.dat").mkdir()
     result, report = run(code=16)
     assert "trans.dat" in report["error"]["message"]
     assert report["steps"][0]["partitions"] == []
@@ -240,14 +262,18 @@ def test_a_report_continues_a_log_on_standard_output(folder):
     log = folder / "log"
     log.write_text("yesterday\n")
     with log.open("a") as out:
-        subprocess.run([EXECUTABLE, "run", "job.yaml", "--report", "/dev/stdout"], cwd=folder, stdout=out)
+        subprocess.run(
+            [EXECUTABLE, "run", "job.yaml", "--report", "/dev/stdout"], cwd=folder, stdout=out, check=False
+        )
     first, rest = log.read_text().split("\n", 1)
     assert (first, json.loads(rest)["job"]) == ("yesterday", "nightly")
 
 
 def test_a_report_into_a_pipe(bline, folder):
     reader, writer = os.pipe()
-    bline("run", "job.yaml", "--partitions", 1, "--report", f"/dev/fd/{writer}", cwd=folder, pass_fds=[writer])
+    bline(
+        "run", "job.yaml", "--partitions", 1, "--report", f"/dev/fd/{writer}", cwd=folder, pass_fds=[writer]
+    )
     os.close(writer)
     with open(reader) as pipe:
         assert json.load(pipe)["return_code"] == 4
