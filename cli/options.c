@@ -29,7 +29,7 @@ static const char *usage(const parser *p) {
     const char *text = bl_arena_printf(arena, "bline %s", command->name);
     for (const cli_option *option = p->options; option->name; option++)
         if (option->is_required) text = bl_arena_printf(arena, "%s %s", text, spell(arena, option));
-    return bl_arena_printf(arena, "%s [OPTIONS] %s", text, command->operands);
+    return bl_arena_printf(arena, "%s [OPTIONS]%s%s", text, *command->operands ? " " : "", command->operands);
 }
 
 static void print_help(const parser *p) {

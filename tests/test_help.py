@@ -3,8 +3,9 @@
 import re
 
 import pytest
+from conftest import ROOT
 
-COMMANDS = ["run", "check", "gen", "layout", "view"]
+COMMANDS = ["run", "check", "status", "history", "gen", "layout", "view"]
 
 
 def test_overview_lists_the_commands(bline):
@@ -20,6 +21,14 @@ def test_every_command_has_an_example(bline, command):
     assert result.returncode == 0
     assert f"Example:\n  bline {command} " in result.stdout
     assert bline("help", command).stdout == result.stdout
+
+
+@pytest.mark.parametrize("command", COMMANDS)
+def test_the_manual_has_every_option(bline, command):
+    sections = (ROOT / "docs/commands.md").read_text().split("\n## ")
+    (section,) = [text for text in sections if command in text.split("\n")[0].split()]
+    options = set(re.findall(r"^  (--[\w-]+)", bline(command, "--help").stdout, re.MULTILINE))
+    assert options - set(re.findall(r"`(--[\w-]+)", section)) == {"--help"}
 
 
 def test_version(bline):

@@ -2,8 +2,10 @@
 
 import os
 import re
+import shutil
 
 import pytest
+from conftest import ROOT
 
 MASTER_LAYOUT = """\
        01  ACCOUNT.
@@ -103,7 +105,9 @@ def refused(call, folder):
 
 
 def file_row(plan, name):
-    return next(re.split(r"  +", line.strip()) for line in plan.splitlines() if line.startswith(f"  {name}  "))
+    return next(
+        re.split(r"  +", line.strip()) for line in plan.splitlines() if line.startswith(f"  {name}  ")
+    )
 
 
 @pytest.mark.parametrize(
@@ -135,10 +139,28 @@ def file_row(plan, name):
         ("key: ACCT", "key: ACCT, encoding: ascii, dialect: §imb", ['"ibm"']),
         ("key: ACCT", "key: ACCT, dialect: ibm, overpunch: §brace", ['"braces"']),
         ("key: ACCT", "key: ACCT, unique: §maybe", ["true or false"]),
-        ("key: ACCT", "key: ACCT, §trailer: x", ["not supported in this version"]),
+        ("key: ACCT", "key: ACCT, trailer: §x", ["the trailer must be a map"]),
+        ("key: ACCT", "key: ACCT, repeatable: §often", ["true or false"]),
+        ("    totals:", "    once-per: §monht\n    totals:", ['Did you mean "month"?']),
+        ("    totals:", "    checkpoint-every: §10,000\n    totals:", ["digits only"]),
+        ("50%", "{ all: 1%, §percode: 5 }", ['Did you mean "per-code"?']),
+        ("like: master", "like: §ｍａｓｔｅｒ", ["not ASCII"]),
+        ("like: master", "like: §mаster", ["not ASCII", 'Did you mean "master"?']),
+        ("job: nightly", "§```yaml\njob: nightly", ["Markdown"]),
+        (" nightly\nparameters", "\u00a0nightly\n\nparameters§", ["line before", "no-break spaces"]),
+        ("data: in", "data: §in\u00a0", ["ends with a no-break space"]),
+        ("  bonus", "  §\u00a0bonus", ["starts with a no-break space"]),
+        ("out/fresh.dat", "§“out/fresh.dat”", ["curly quote"]),
+        ("out/fresh.dat", "§out\\fresh.dat", ["Separate folders with /"]),
+        ("out/fresh.dat", "§~/fresh.dat", ["Only a shell"]),
+        ("out/fresh.dat", "§$data/fresh.dat", ["${name}"]),
         ("like: master", "like: §mastr", ['Did you mean "master"?']),
         ("like: master", "like: §fresh", ["back to itself"]),
-        ("master }\n  bad: { path: out/bad.dat, like: trans", "§bad }\n  bad: { path: b, like: fresh", ["itself"]),
+        (
+            "master }\n  bad: { path: out/bad.dat, like: trans",
+            "§bad }\n  bad: { path: b, like: fresh",
+            ["itself"],
+        ),
         ("fresh: { path: out/fresh.dat,", "§fresh: {", ['needs "path"']),
         ("fresh: { path: out/fresh.dat, like: master", "§fresh: { path: x", ['needs "layout"']),
         ("path: out/fresh.dat", "path: §out/fresh.dat, temporary: true", ["cannot have a path"]),
@@ -153,7 +175,7 @@ def file_row(plan, name):
         ("{ master: master, ", "§{ ", ['needs "master"']),
         ("output: fresh", "output: §frsh", ['unknown file "frsh"', 'Did you mean "fresh"?']),
         ("output: fresh", "output: §[fresh]", ["single value"]),
-        ("output: fresh", "output: §MASTER", ["used twice"]),
+        ("output: fresh", "output: §TRANS", ["used twice"]),
         ("transactions: trans", "transactions: [trans, §trans]", ["used twice"]),
         ("    totals:", "    lookups: [§trans]\n    totals:", ["used twice"]),
         ("ADD BONUS", "ADD §${bonus}", ["not pasted", "write bonus"]),
@@ -241,10 +263,16 @@ def test_other_ways_to_write_the_same_job(call, folder, text):
         (b"job: a\nfiles: caf\xe9 x\n", "job.yaml:2:"),
         (JOB.encode("utf-16"), "UTF-8"),
         ("job: " + "[" * 100, "deeper"),
-        ("job: &a x\nsteps: [" + "*a," * 1001 + "]", "aliases"),
-        ("parameters:\n  p0: x\n" + "".join(f"  p{i + 1}: ${{p{i}}}${{p{i}}}\n" for i in range(60)), "longer"),
+        ("job: &a x\nsteps: [" + "[*a, *a]," * 501 + "]", "limit of 1000 aliases"),
+        (
+            "parameters:\n  p0: x\n" + "".join(f"  p{i + 1}: ${{p{i}}}${{p{i}}}\n" for i in range(60)),
+            "longer",
+        ),
+        ("parameters:\n  a: ''\n  b: " + "${a}" * 1025, "limit of 4096 bytes"),
+        ("steps: [" + "x," * 1001 + "]", "limit of 1000 entries"),
+        ("steps: [" + ("[" + "x," * 1000 + "],") * 100 + "]", "limit of 100000 keys and values"),
     ],
-    ids=["empty", "text", "latin-1", "utf-16", "depth", "aliases", "doubling"],
+    ids=["empty", "text", "latin-1", "utf-16", "depth", "aliases", "doubling", "value", "entries", "nodes"],
 )
 def test_files_that_are_no_job(call, text, words):
     assert words in call("check", text, code=16).stderr
@@ -262,8 +290,14 @@ def test_bad_settings(call, setting, words):
 
 def test_paths_follow_the_job_file_unless_they_start_with_a_setting(bline, folder):
     (folder / "job.yaml").write_text(
-        edited("  bonus:", "  day: x\n  to: ${data}/to\n  bonus:", "out/fresh.dat", '"out/${day}$${x}"',
-               "out/bad.dat", '"${to}/bad.dat"')
+        edited(
+            "  bonus:",
+            "  day: x\n  to: ${data}/to\n  bonus:",
+            "out/fresh.dat",
+            '"out/${day}$${x}"',
+            "out/bad.dat",
+            '"${to}/bad.dat"',
+        )
     )
     elsewhere = folder / "elsewhere"
     elsewhere.mkdir()
@@ -300,6 +334,20 @@ def test_like_chains_in_any_order_and_is_overridden(call):
     assert file_row(plan, "third") == ["third", "fixed", "11", "cp037", "SERIAL (unique)", "master.cpy"]
 
 
+def test_quotes_and_a_dot_let_odd_paths_through(call, folder):
+    call("run", edited("out/fresh.dat", "'“x”'", "out/bad.dat", "./~bad"))
+    assert (folder / "“x”").read_bytes() == UPDATED
+    assert (folder / "~bad").exists()
+
+
+def test_a_job_with_as_many_files_as_the_limit(call):
+    files = "".join(f"  f{n}: {{ path: f{n}, like: master }}\n" for n in range(996))
+    steps = "".join(
+        f"  - {{ name: s{n}, update: {{ master: f{n}, output: f{n + 1} }} }}\n" for n in range(995)
+    )
+    assert "f994: f994 (from step s993)" in call("check", edited("steps:", files + "steps:") + steps).stdout
+
+
 def test_step_names_are_unique(refused):
     refused(edited("name: again", "name: §POST", text=two_steps()), 'already a step "post"')
 
@@ -307,12 +355,12 @@ def test_step_names_are_unique(refused):
 @pytest.mark.parametrize(
     ("path", "victim"),
     [
-        ("in/master.dat", 'input "master"'),
         ("./in//trans.dat", 'input "trans"'),
-        ("not/yet/../../in/master.dat", 'input "master"'),
-        ("folder-link/master.dat", 'input "master"'),
-        ("not-yet/../folder-link/../in/master.dat", 'input "master"'),
-        ("soft-link", 'input "master"'),
+        ("not/yet/../../in/trans.dat", 'input "trans"'),
+        ("folder-link/trans.dat", 'input "trans"'),
+        ("not-yet/../folder-link/../in/trans.dat", 'input "trans"'),
+        ("soft-link", 'input "trans"'),
+        ("in/master.dat.stamp", 'the stamp of "master"'),
         ("hard-link", 'input "master"'),
         ("job.yaml", "the job file"),
         ("trans.cpy", "the copybook"),
@@ -322,10 +370,24 @@ def test_step_names_are_unique(refused):
 )
 def test_an_output_never_lands_on_what_the_job_needs(refused, folder, path, victim):
     (folder / "folder-link").symlink_to("in")
-    (folder / "soft-link").symlink_to("in/master.dat")
+    (folder / "soft-link").symlink_to("in/trans.dat")
     os.link(folder / "in/master.dat", folder / "hard-link")
     os.mkfifo(folder / "pipe")
     refused(edited("out/fresh.dat", path, "output: ", "output: §"), victim)
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [("output: fresh", "output: MASTER"), ("out/fresh.dat", "in/master.dat"), ("out/fresh.dat", "link")],
+)
+def test_a_new_master_replaces_its_old_one_given_a_date(call, folder, old, new):
+    (folder / "link").symlink_to("in/master.dat")
+    text = edited(old, new)
+    assert "in place, once a day" in call("check", text).stdout
+    assert "needs --date" in call("run", text, code=16).stderr
+    assert (folder / "in/master.dat").read_bytes() == MASTERS
+    call("run", text, "--date", "2027-01-29")
+    assert (folder / "in/master.dat").read_bytes() == UPDATED
 
 
 @pytest.mark.parametrize("path", ["out/bad.dat", "out/x/../bad.dat", "dangling", "out/bad.dat.csv"])
@@ -339,7 +401,12 @@ def test_the_reasons_never_land_on_an_input(refused):
 
 
 @pytest.mark.parametrize(
-    ("path", "victim"), [("in/trans.dat", 'input "trans" of step "post"'), ("out/bad.dat", 'output "bad"')]
+    ("path", "victim"),
+    [
+        ("in/trans.dat", 'input "trans" of step "post"'),
+        ("in/master.dat", 'input "master"'),
+        ("out/bad.dat", 'output "bad"'),
+    ],
 )
 def test_a_later_step_never_overwrites_an_earlier_one(refused, path, victim):
     refused(edited("output: last", "output: §last", text=two_steps(f"path: {path}")), victim)
@@ -364,7 +431,7 @@ def test_a_temporary_file_is_written_before_it_is_read(refused):
 )
 def test_further_outputs_stand_on_the_step_or_in_the_update(call, folder, old, new):
     declared = "  copy: { path: out/copy.dat, like: trans }\nsteps:"
-    call("run", edited(old, new, "steps:", declared, "ADD BONUS TO BALANCE", "WRITE COPY FROM TRANS"))
+    call("run", edited(old, new, "steps:", declared, RULES, "on-transaction: WRITE COPY FROM TRANS"))
     assert (folder / "out/copy.dat").read_bytes() == b"AA01005"
 
 
@@ -373,7 +440,20 @@ def test_check_explains_the_plan_and_touches_nothing(call, folder):
     (folder / "in/master.dat").write_bytes(b"not records")
     plan = call("check", edited("ADD BONUS TO BALANCE", "COMPUTE BALANCE = BALANCE / 3 * 2")).stdout
     assert file_row(plan, "trans") == ["trans", "fixed", "7", "ascii", "ACCT", "trans.cpy"]
-    for words in ["Step post (update)", "in/master.dat (11 bytes)", "in/trans.dat (missing)", "POSTED >= 0", "50%"]:
+    for words in [
+        "Step post (update)",
+        "in/master.dat (11 bytes)",
+        "in/trans.dat (missing)",
+        "POSTED >= 0",
+        "50%",
+    ]:
         assert words in plan
     assert re.search(r"Remarks +job\.yaml:16:\d+: ", plan)
     assert not (folder / "out").exists()
+
+
+def test_the_job_in_the_manual_runs(bline, call, folder):
+    shutil.copytree(ROOT / "docs/examples/bank", folder, dirs_exist_ok=True)
+    bline("gen", "bank", "--accounts", 1000, "--transactions", 5000, "bank", cwd=folder)
+    text = (ROOT / "docs/jobs.md").read_text().split("```yaml\n")[1].split("```")[0]
+    assert "Published   new-master, rejects" in call("run", text, "--set", "data=bank", code=4).stdout
