@@ -12,6 +12,8 @@ static bool is_simple(const bl_condition *condition) {
 }
 
 static range_test test_simple(compiler *c, const bl_condition *condition) {
+    /* A chain of ELSE IFs is one statement, whose first line may be far away. */
+    if (condition->left) c->position = condition->left->position;
     switch (condition->kind) {
     case BL_CONDITION_NOT: {
         range_test test = test_simple(c, condition->parts.items[0]);
@@ -106,6 +108,7 @@ static bool compile_as_selection(compiler *c, const bl_statement *statement) {
         picked =
             bl_emit_value(c, op, BL_NARROW, BL_MIN(picked.low, values[i]), BL_MAX(picked.high, values[i]));
     }
+    c->position = statement->position;
     const location where = bl_locate(c, target);
     bl_store_number(c, target->field, &where, picked);
     return true;

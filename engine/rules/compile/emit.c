@@ -74,12 +74,13 @@ uint32_t bl_new_site(compiler *c, bl_site site) {
     return (uint32_t)c->program->sites.count - 1;
 }
 
-/* Bad bytes in a master or a lookup are no fault of the transaction's, and FAIL means what it says. */
+/* Bad bytes in a master, a lookup or a header are no fault of the transaction's, and FAIL means what it says.
+ */
 static bool can_reject(const compiler *c, const bl_site *site) {
     if (c->block != BL_ON_TRANSACTION || site->kind == BL_FAULT_FAIL) return false;
     if (site->kind != BL_FAULT_INVALID) return true;
     const bl_area_role role = c->scope->areas.items[site->place.area].role;
-    return role != BL_AREA_MASTER && role != BL_AREA_LOOKUP;
+    return role != BL_AREA_MASTER && role != BL_AREA_LOOKUP && role != BL_AREA_HEADER;
 }
 
 uint32_t bl_fault_label(compiler *c, bl_site site) {

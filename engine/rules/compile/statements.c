@@ -30,12 +30,12 @@ static void store(compiler *c, const bl_target *target, exact value) {
 /* The remainder goes with the quotient as it is before rounding. */
 static void divide_with_remainder(compiler *c, const bl_statement *statement) {
     const bl_target *target = statement->targets.items;
-    const int scale = target->reference.field->number.scale;
+    const bl_number_format *format = &target->reference.field->number;
     const exact dividend = bl_evaluate(c, statement->value->left),
                 divisor = bl_evaluate(c, statement->value->right);
     const exact quotient = bl_operate(c, BL_EXPRESSION_DIVIDE, dividend, divisor);
     store(c, target, quotient);
-    const exact cut = bl_exact(bl_round(c, quotient, scale, BL_TRUNCATION), scale);
+    const exact cut = bl_exact(bl_round(c, quotient, format->scale, BL_TRUNCATION), format->scale);
     store(
         c, &(bl_target){.reference = *statement->remainder, .operation = BL_EXPRESSION_FIELD},
         bl_operate(c, BL_EXPRESSION_SUBTRACT, dividend, bl_operate(c, BL_EXPRESSION_MULTIPLY, cut, divisor)));

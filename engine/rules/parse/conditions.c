@@ -66,10 +66,13 @@ static bool check_against_text(bl_parser *p, const bl_expression *number, const 
                                bl_position position) {
     if (number->kind == BL_EXPRESSION_LITERAL) return true;
     if (bl_node_is_parameter(text)) return bl_node_require_number(p, text);
-    const bool is_bytes = text->kind == BL_EXPRESSION_LITERAL
-                              ? text->literal.repeats
-                              : bl_reference_kind(&text->reference) == BL_FIELD_GROUP;
-    if (number->kind == BL_EXPRESSION_FIELD && (is_bytes || bl_node_is_whole(number))) return true;
+    if (number->kind == BL_EXPRESSION_FIELD) {
+        const bool is_literal = text->kind == BL_EXPRESSION_LITERAL;
+        if (is_literal && text->literal.repeats) return bl_move_check_repeated(p, text, &number->reference);
+        if (bl_node_is_whole(number) ||
+            (!is_literal && bl_reference_kind(&text->reference) == BL_FIELD_GROUP))
+            return true;
+    }
     bl_fail_at(p->error, position, "cannot compare %s with %s, which is text", bl_node_describe(p, number),
                bl_node_describe(p, text));
     return bl_fail_hint(p->error, "%s",

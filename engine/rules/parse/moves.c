@@ -38,6 +38,17 @@ static bool check_fit(bl_parser *p, const bl_expression *value, const bl_referen
                                    : "Use a number that fits, or give the field more digits.");
 }
 
+bool bl_move_check_repeated(bl_parser *p, const bl_expression *value, const bl_reference *number) {
+    const bl_field *field = number->field;
+    bl_decimal digits;
+    if (!read_digits(&value->literal, p->scope->encoding, &digits) ||
+        (field->kind == BL_FIELD_NUMBER && field->number.usage == BL_ZONED && !field->number.is_signed))
+        return true;
+    bl_fail_at(p->error, value->position, "ALL repeats characters, and %s does not hold plain digits",
+               bl_reference_describe(p, number));
+    return bl_fail_hint(p->error, "Write the number in full, such as 99999.99.");
+}
+
 static bool suit_number(bl_parser *p, const bl_expression **value, const bl_reference *target) {
     if ((*value)->kind == BL_EXPRESSION_FIELD &&
         bl_reference_kind(&(*value)->reference) == BL_FIELD_EDITED_TEXT)
@@ -46,7 +57,7 @@ static bool suit_number(bl_parser *p, const bl_expression **value, const bl_refe
     if ((*value)->kind != BL_EXPRESSION_LITERAL) return true;
     bl_literal literal = (*value)->literal;
     if (!literal.is_number) {
-        if (literal.repeats) return true;
+        if (literal.repeats) return bl_move_check_repeated(p, *value, target);
         if (bl_node_is_parameter(*value)) return bl_node_require_number(p, *value);
         literal.is_number = read_digits(&literal, p->scope->encoding, &literal.number);
         if (!literal.is_number)

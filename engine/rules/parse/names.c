@@ -348,7 +348,7 @@ bool bl_parse_condition_name_is_next(bl_parser *p) {
     if (word->kind != BL_TOKEN_WORD || !bl_parse_knows(p, word->text, BL_SYMBOL_CONDITION)) return false;
     /* A name that fails here fails again when it is read as an operand. */
     const bl_symbol *symbol = NULL;
-    const bool is_found = bl_parse_name(p, (bl_wanted){"a condition", BL_SYMBOLS_OF_DATA}, &symbol);
+    bl_parse_name(p, (bl_wanted){"a condition", BL_SYMBOLS_OF_DATA}, &symbol);
     p->tokens.next = word;
-    return is_found && symbol->kind == BL_SYMBOL_CONDITION;
+    return symbol && symbol->kind == BL_SYMBOL_CONDITION;
 }

@@ -216,6 +216,8 @@ bool bl_store_check_key(bl_parser *p, const bl_reference *target, const bl_expre
 /* Adds a MOVE, if its source suits its target. */
 bool bl_move_emit(bl_parser *p, bl_position position, const bl_expression *value, bl_reference target,
                   bl_statements *out);
+/* A repeating literal meets a number byte for byte, so ALL '9' suits only one that is stored as digits. */
+bool bl_move_check_repeated(bl_parser *p, const bl_expression *value, const bl_reference *number);
 
 /* corresponding.c */
 
