@@ -5,7 +5,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "datagen/draft.h"
+#include "merge/draft.h"
 
 static bool is_special(const cli_report_file *file) {
     return file->identity.exists && !file->identity.is_regular;
@@ -54,7 +54,7 @@ static bool try_writing(const cli_report_file *file, bl_arena *arena, bl_error *
         return bl_fail_system(error, BL_RC_CANNOT_START, errno, "write the report", file->path);
     if (is_special(file)) return true;
     bl_draft draft;
-    const bool ok = bl_draft_open(arena, &draft, file->identity.resolved, 1, 0, error);
+    const bool ok = bl_draft_open(arena, &draft, file->identity.resolved, error);
     bl_draft_close(&draft);
     if (!ok) bl_error_detail(error, "It is for --report.");
     return ok;
@@ -80,14 +80,9 @@ static bool write_in_place(const cli_report_file *file, const bl_buffer *text, b
 
 static bool replace(const cli_report_file *file, bl_arena *arena, const bl_buffer *text, bl_error *error) {
     bl_draft draft;
-    bool ok = bl_draft_open(arena, &draft, file->identity.resolved, text->size, 1, error);
-    if (ok) {
-        struct stat old;
-        if (stat(draft.path, &old) == 0) (void)fchmod(draft.fd, old.st_mode & 0777);
-        bl_stretch stretch = {&draft};
-        memcpy(bl_stretch_next(&stretch), text->bytes, text->size);
-        ok = bl_stretch_finish(&stretch, error) && bl_drafts_publish(&draft, 1, error);
-    }
+    const bool ok = bl_draft_open(arena, &draft, file->identity.resolved, error) &&
+                    bl_disk_write(draft.fd, draft.path, 0, text->bytes, text->size, error) &&
+                    bl_drafts_publish((bl_draft *[]){&draft}, 1, error);
     bl_draft_close(&draft);
     return ok;
 }

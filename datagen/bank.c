@@ -6,7 +6,7 @@
 
 #include <string.h>
 
-#include "datagen/draft.h"
+#include "datagen/fill.h"
 #include "datagen/random.h"
 #include "engine/record/number.h"
 
@@ -37,7 +37,7 @@ typedef enum { UNKNOWN_ACTION, ADD_EXISTING, CHANGE_MISSING, DELETE_MISSING, MIS
 
 typedef struct {
     bl_bank_options options;
-    const bl_draft *masters, *postings;
+    const bl_generated *masters, *postings;
     uint64_t slots, pieces;
     uint64_t hot_slot, hot_postings, spread_postings;
 } bank_plan;
@@ -215,8 +215,8 @@ static bool fill_piece(const void *context, uint64_t index, bl_error *error) {
 
 bool bl_bank_generate(bl_arena *arena, const bl_bank_options *options, const char *master_path,
                       const char *transactions_path, bl_error *error) {
-    bl_draft drafts[2] = {0};
-    bank_plan plan = {.options = *options, .masters = &drafts[0], .postings = &drafts[1]};
+    bl_generated files[2] = {0};
+    bank_plan plan = {.options = *options, .masters = &files[0], .postings = &files[1]};
     plan.hot_postings = bl_share(options->transactions, options->hot_percent, 100);
     plan.spread_postings = options->transactions - plan.hot_postings;
     /* A bank without accounts opens them as it goes. */
@@ -226,10 +226,11 @@ bool bl_bank_generate(bl_arena *arena, const bl_bank_options *options, const cha
     plan.pieces = BL_MIN((plan.slots + plan.spread_postings) / PIECE_RECORDS + 1, plan.slots);
 
     bool succeeded =
-        bl_draft_open(arena, &drafts[0], master_path, RECORD_BYTES, options->accounts, error) &&
-        bl_draft_open(arena, &drafts[1], transactions_path, RECORD_BYTES, options->transactions, error) &&
-        bl_pieces_fill(plan.pieces, fill_piece, &plan, error) && bl_drafts_publish(drafts, 2, error);
-    bl_draft_close(&drafts[0]);
-    bl_draft_close(&drafts[1]);
+        bl_generated_open(arena, &files[0], master_path, RECORD_BYTES, options->accounts, error) &&
+        bl_generated_open(arena, &files[1], transactions_path, RECORD_BYTES, options->transactions, error) &&
+        bl_pieces_fill(plan.pieces, fill_piece, &plan, error) &&
+        bl_drafts_publish((bl_draft *[]){&files[0].draft, &files[1].draft}, 2, error);
+    bl_draft_close(&files[0].draft);
+    bl_draft_close(&files[1].draft);
     return succeeded;
 }

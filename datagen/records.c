@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "datagen/draft.h"
+#include "datagen/fill.h"
 #include "datagen/sequence.h"
 #include "datagen/values.h"
 
@@ -17,7 +17,7 @@ typedef struct {
 
 typedef struct {
     bl_records_options options;
-    bl_draft draft;
+    bl_generated file;
     uint64_t piece_records;
     uint8_t *blank;
     BL_VECTOR(filled_field) fields;
@@ -65,9 +65,9 @@ static bool fill_piece(const void *context, uint64_t piece, bl_error *error) {
     uint64_t first = piece * plan->piece_records;
     uint64_t end = BL_MIN(first + plan->piece_records, plan->options.records);
     bl_random random = bl_random_start(plan->options.seed, piece);
-    bl_stretch stretch = {&plan->draft, first};
+    bl_stretch stretch = {&plan->file, first};
     for (uint64_t index = first; index < end; index++) {
-        uint8_t *record = memcpy(bl_stretch_next(&stretch), plan->blank, plan->draft.record_bytes);
+        uint8_t *record = memcpy(bl_stretch_next(&stretch), plan->blank, plan->file.record_bytes);
         BL_EACH (filled, plan->fields)
             fill_field(filled, plan->options.layout->convention.encoding, &random, record);
         if (plan->sequence) bl_sequence_put(plan->sequence, index, &random, record);
@@ -88,9 +88,9 @@ bool bl_records_generate(bl_arena *arena, const bl_records_options *options, con
         BL_TRY(plan.sequence = bl_sequence_plan(arena, layout, options->key, options->records, error));
 
     uint64_t pieces = (options->records + plan.piece_records - 1) / plan.piece_records;
-    bool succeeded = bl_draft_open(arena, &plan.draft, path, record_bytes, options->records, error) &&
+    bool succeeded = bl_generated_open(arena, &plan.file, path, record_bytes, options->records, error) &&
                      bl_pieces_fill(pieces, fill_piece, &plan, error) &&
-                     bl_drafts_publish(&plan.draft, 1, error);
-    bl_draft_close(&plan.draft);
+                     bl_drafts_publish((bl_draft *[]){&plan.file.draft}, 1, error);
+    bl_draft_close(&plan.file.draft);
     return succeeded;
 }

@@ -33,7 +33,7 @@ bool bl_probe_is_sound(bl_probe *probe, bl_error *error) {
     return false;
 }
 
-void bl_probe_key(bl_probe *probe, size_t input, uint64_t record, bl_key_value *key) {
+bool bl_probe_key(bl_probe *probe, size_t input, uint64_t record, bl_key_value *key) {
     const bl_input *source = &probe->work->context.inputs[input];
     page *p = &probe->pages[input];
     if (record - p->first >= p->count) {
@@ -45,8 +45,8 @@ void bl_probe_key(bl_probe *probe, size_t input, uint64_t record, bl_key_value *
             p->count = 0;
         }
     }
-    bl_key_read(probe->work->step->streams.items[input].key,
-                p->records + (record - p->first) * source->file->length, key);
+    return !bl_key_read(probe->work->step->streams.items[input].key,
+                        p->records + (record - p->first) * source->file->length, key);
 }
 
 uint64_t bl_probe_find(bl_probe *probe, size_t input, const bl_key_value *key, bl_side side, uint64_t low,

@@ -14,7 +14,8 @@ bl_probe *bl_probe_open(bl_work *work);
  */
 bool bl_probe_is_sound(bl_probe *probe, bl_error *error);
 
-void bl_probe_key(bl_probe *probe, size_t input, uint64_t record, bl_key_value *key);
+/* False if the key holds an invalid number. */
+bool bl_probe_key(bl_probe *probe, size_t input, uint64_t record, bl_key_value *key);
 /* The place from `low` to `high` that is on that side of all the records with `key`. It is found fastest when
  * it is near `guess`. */
 uint64_t bl_probe_find(bl_probe *probe, size_t input, const bl_key_value *key, bl_side side, uint64_t low,

@@ -12,6 +12,15 @@ __extension__ typedef unsigned __int128 bl_uint128;
 #define BL_PRINTF(format_index) __attribute__((format(printf, format_index, (format_index) + 1)))
 #define BL_UNLIKELY(condition) __builtin_expect(!!(condition), 0)
 
+/* For code that runs only once the processor is known to have these instructions. */
+#ifdef __x86_64__
+#define BL_FOR_AVX2 __attribute__((target("avx2,bmi,bmi2")))
+#define BL_FOR_AVX512 __attribute__((target("avx512f,avx512bw,avx512dq,avx512vl,bmi,bmi2")))
+#else
+#define BL_FOR_AVX2
+#define BL_FOR_AVX512
+#endif
+
 #define BL_COUNT(array) (sizeof(array) / sizeof((array)[0]))
 #define BL_MIN(a, b) ((a) < (b) ? (a) : (b))
 #define BL_MAX(a, b) ((a) > (b) ? (a) : (b))

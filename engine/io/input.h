@@ -50,6 +50,9 @@ bool bl_input_verify_unchanged(const bl_input *input, bl_error *error);
 /* Adds the detail "Record N of "PATH", key K." The key is left out if NULL. */
 void bl_input_blame(const bl_input *input, uint64_t record, const bl_key *key, const uint8_t *bytes,
                     bl_error *error);
+/* Fails because `record` does not come after the one before it. */
+bool bl_input_fail_order(const bl_input *input, const bl_key *key, uint64_t record, bool is_duplicate,
+                         bl_error *error);
 /* Fails with the field, its place, its bytes and what is wrong with them. `owner` names the record's file,
  * and `offset` is the field's. */
 void bl_report_invalid(const char *owner, const bl_encoding *encoding, const bl_field *field, size_t offset,

@@ -9,6 +9,7 @@
 
 typedef struct {
     const char *name; /* "baseline", "avx2" or "avx512" */
+    unsigned lanes;   /* The 64-bit integers in a vector: 1, 4 or 8. */
 
     /* Invalid bytes give BL_INVALID_NUMBER. */
     void (*decode)(const bl_number_format *format, const uint8_t *field, size_t stride, size_t count,

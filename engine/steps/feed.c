@@ -112,39 +112,6 @@ static void compare_neighbours(const bl_feed *feed, bl_window *window, const bl_
     }
 }
 
-static bool fail_order(const source *s, size_t row, bl_error *error) {
-    const bl_file *file = s->input->file;
-    const bl_key *key = s->stream->key;
-    const bool is_duplicate = s->order[row] == 0;
-    const uint64_t number = bl_record_number(file, s->first + row);
-    bl_buffer pair = {0}, keys[2] = {0};
-    const bool is_read = bl_input_read(s->input, NULL, s->first + row - 1, 2,
-                                       bl_buffer_extend(&pair, 2 * (size_t)file->length), error);
-    for (size_t i = 0; is_read && i < 2; i++)
-        bl_key_show(&keys[i], key, key->parts.count, pair.bytes + i * file->length);
-    if (is_read) {
-        bl_error_set(error, BL_RC_FAILED,
-                     is_duplicate ? "duplicate key in file \"%s\"" : "file \"%s\" is out of key order",
-                     file->name);
-        bl_error_detail(error, "Record %s of \"%s\" has the key %s, after %s in record %s.",
-                        BL_GROUPED(number), file->path, bl_buffer_text(&keys[1]), bl_buffer_text(&keys[0]),
-                        BL_GROUPED(number - 1));
-        if (is_duplicate)
-            bl_error_hint(error,
-                          "Remove or merge one of the two records, or add the field that tells them apart "
-                          "to the key.");
-        else
-            bl_error_hint(error,
-                          "Sort the file by its key, which starts with %s. If it should be sorted, check "
-                          "its key, length and encoding in the job.",
-                          bl_field_name(key->parts.items[0].field));
-    }
-    bl_buffer_free(&pair);
-    bl_buffer_free(&keys[0]);
-    bl_buffer_free(&keys[1]);
-    return false;
-}
-
 static bool fail_invalid(const source *s, size_t row, const bl_field *field, bl_error *error) {
     const uint8_t *record = s->window.records + row * s->window.stride;
     bl_report_invalid(s->input->file->name, s->stream->key->encoding, field, field->offset, record, error);
@@ -196,7 +163,8 @@ static bool refill(const bl_feed *feed, source *s, bl_error *error) {
         return fail_invalid(s, bad_key,
                             bl_key_read(key, window->records + bad_key * window->stride, &(bl_key_value){0}),
                             error);
-    if (bad_order < count && bad_order <= bad_sum) return fail_order(s, bad_order, error);
+    if (bad_order < count && bad_order <= bad_sum)
+        return bl_input_fail_order(s->input, key, s->first + bad_order, s->order[bad_order] == 0, error);
     if (sum) return fail_invalid(s, bad_sum, sum->field, error);
     bl_key_span_include(&feed->block->keys, window->words, window->pitch, key->match_words);
     bl_key_span_include(&feed->block->keys, window->words + count - 1, window->pitch, key->match_words);

@@ -15,37 +15,109 @@ bl_matcher bl_matcher_make(bl_arena *arena, const bl_window *masters, size_t mas
 }
 
 void bl_matcher_start(bl_matcher *matcher) {
-    matcher->new_key_count = matcher->next_master = 0;
+    matcher->new_key_count = 0;
     matcher->finished_masters = matcher->finished_new_keys = 0;
 }
 
-/* Which of two sorted lists comes next is a coin toss, so this has no branches to mispredict. */
-BL_INLINE void find_rows(bl_matcher *matcher, size_t key_count, size_t word_count) {
-    const uint64_t *masters = matcher->masters->words, *transactions = matcher->transactions->words;
-    const size_t master_pitch = matcher->masters->pitch, transaction_pitch = matcher->transactions->pitch;
-    const size_t master_count = matcher->masters->count;
-    const uint32_t *starts = matcher->key_starts;
-    uint32_t *rows = matcher->key_rows + 1, *places = matcher->new_key_places;
-    size_t master = matcher->next_master, key = 0, new_keys = matcher->new_key_count;
-    while (key < key_count && master < master_count) {
-        bool is_below = false, is_above = false;
-        for (size_t w = word_count; w-- > 0;) {
-            const uint64_t a = masters[w * master_pitch + master],
-                           b = transactions[w * transaction_pitch + starts[key]];
-            is_below = (a < b) | ((a == b) & is_below);
-            is_above = (a > b) | ((a == b) & is_above);
+/* A stretch of the transactions' distinct keys, as it is merged with the masters. */
+typedef struct {
+    size_t key, key_end, master;
+} strand;
+
+typedef struct {
+    const uint64_t *masters, *transactions;
+    size_t master_pitch, transaction_pitch, master_count;
+    const uint32_t *starts;
+    uint32_t
+        *found; /* For each key: twice the place where it belongs among the masters, plus 1 if it is new. */
+} merge;
+
+BL_INLINE bl_uint128 word_pair(const uint64_t *words, size_t pitch, size_t word_count) {
+    return word_count == 1 ? words[0] : (bl_uint128)words[0] << 64 | words[pitch];
+}
+
+/* Which of two sorted lists comes next is a coin toss, so keys of up to 16 bytes take no branches here. */
+BL_INLINE void advance(const merge *m, strand *s, size_t word_count) {
+    const uint64_t *master = m->masters + s->master, *key = m->transactions + m->starts[s->key];
+    const bl_uint128 a = word_pair(master, m->master_pitch, word_count),
+                     b = word_pair(key, m->transaction_pitch, word_count);
+    bool is_below = a < b, is_above = b < a;
+    if (word_count > 2) {
+        const int order = bl_key_compare(master, m->master_pitch, key, m->transaction_pitch, word_count);
+        is_below = order < 0;
+        is_above = order > 0;
+    }
+    m->found[s->key] = (uint32_t)(2 * s->master + is_above);
+    s->master += !is_above;
+    s->key += !is_below;
+}
+
+/* How many steps cannot run past the end of either list. */
+BL_INLINE size_t safe_steps(const merge *m, const strand *s) {
+    return BL_MIN(s->key_end - s->key, m->master_count - s->master);
+}
+
+static size_t find_master(const merge *m, size_t key, size_t word_count) {
+    size_t low = 0;
+    for (size_t high = m->master_count; low < high;) {
+        const size_t middle = (low + high) / 2;
+        if (bl_key_compare(m->masters + middle, m->master_pitch, m->transactions + m->starts[key],
+                           m->transaction_pitch, word_count) < 0)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+/* Each step waits for the one before, so three stretches go side by side. */
+BL_INLINE void find_masters(const merge *m, size_t key_count, size_t word_count) {
+    strand s[3];
+    for (size_t i = 0; i < BL_COUNT(s); i++) {
+        const size_t key = key_count * i / BL_COUNT(s);
+        s[i] = (strand){key, key_count * (i + 1) / BL_COUNT(s), find_master(m, key, word_count)};
+    }
+    strand a = s[0], b = s[1], c = s[2];
+    for (size_t steps = 0;
+         (steps = BL_MIN(safe_steps(m, &a), BL_MIN(safe_steps(m, &b), safe_steps(m, &c)))) > 0;)
+        while (steps-- > 0) {
+            advance(m, &a, word_count);
+            advance(m, &b, word_count);
+            advance(m, &c, word_count);
         }
-        rows[key] = (uint32_t)(is_above ? master_count + new_keys : master);
-        places[new_keys] = (uint32_t)master;
-        new_keys += is_above;
-        master += !is_above;
-        key += !is_below;
+    s[0] = a, s[1] = b, s[2] = c;
+    for (size_t i = 0; i < BL_COUNT(s); i++) {
+        strand rest = s[i];
+        while (safe_steps(m, &rest) > 0)
+            advance(m, &rest, word_count);
+        for (; rest.key < rest.key_end; rest.key++)
+            m->found[rest.key] = (uint32_t)(2 * m->master_count + 1);
     }
-    for (; key < key_count; key++) {
-        rows[key] = (uint32_t)(master_count + new_keys);
-        places[new_keys++] = (uint32_t)master;
+}
+
+static void find_rows(bl_matcher *matcher, size_t key_count) {
+    const size_t master_count = matcher->masters->count;
+    uint32_t *rows = matcher->key_rows + 1, *places = matcher->new_key_places;
+    const merge m = {matcher->masters->words,
+                     matcher->transactions->words,
+                     matcher->masters->pitch,
+                     matcher->transactions->pitch,
+                     master_count,
+                     matcher->key_starts,
+                     rows};
+    if (key_count == 0) return;
+    switch (matcher->word_count) {
+    case 1: find_masters(&m, key_count, 1); break;
+    case 2: find_masters(&m, key_count, 2); break;
+    default: find_masters(&m, key_count, BL_MAX(matcher->word_count, 3));
     }
-    matcher->next_master = master;
+    size_t new_keys = matcher->new_key_count;
+    for (size_t key = 0; key < key_count; key++) {
+        const uint32_t place = rows[key] / 2, is_new = rows[key] % 2;
+        rows[key] = place ^ ((place ^ (uint32_t)(master_count + new_keys)) & -is_new);
+        places[new_keys] = place;
+        new_keys += is_new;
+    }
     matcher->new_key_count = new_keys;
 }
 
@@ -58,11 +130,7 @@ bool bl_matcher_match(bl_matcher *matcher) {
         starts[key_count] = (uint32_t)i;
         key_count += starts_key[i];
     }
-    switch (matcher->word_count) {
-    case 1: find_rows(matcher, key_count, 1); break;
-    case 2: find_rows(matcher, key_count, 2); break;
-    default: find_rows(matcher, key_count, matcher->word_count);
-    }
+    find_rows(matcher, key_count);
     bl_event *events = matcher->events;
     rows[0] = matcher->last_row;
     for (size_t i = 0; i < count; i++) {

@@ -12,8 +12,7 @@ typedef struct {
     /* The block so far. New key i has row masters->count + i, and goes before master new_key_places[i]. */
     uint32_t *new_key_places;
     size_t new_key_count;
-    size_t next_master; /* Those before it have lower keys than the transactions to come. */
-    uint32_t last_row;  /* Of the last transaction. */
+    uint32_t last_row; /* Of the last transaction. */
     /* How far on-master has got. */
     size_t finished_masters, finished_new_keys;
     uint32_t *key_starts, *key_rows; /* Scratch space. */

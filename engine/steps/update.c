@@ -78,15 +78,21 @@ static void blame(const update_worker *w, const bl_feed *feed, size_t row, bl_er
 static bool fail_event(update_worker *w, const bl_event *event, bl_error *error) {
     bl_machine_report(w->machine, error);
     bl_machine_undo(w->machine);
+    /* The record that holds bad bytes is named first. */
+    const bl_site *fault = bl_machine_fault(w->machine);
+    const bool has_transaction = event->transaction != BL_NO_TRANSACTION;
+    const bool is_transaction_first =
+        has_transaction && fault->kind == BL_FAULT_INVALID && fault->place.area == BL_AREA_TRANSACTION;
+    if (is_transaction_first) blame(w, w->transactions, event->transaction, error);
     if (event->master < bl_feed_window(w->masters)->count) {
         blame(w, w->masters, event->master, error);
-    } else if (event->transaction == BL_NO_TRANSACTION) {
+    } else if (!has_transaction) {
         const bl_key *key = w->plan->step.streams.items[0].key;
         w->key.size = 0;
         bl_key_show(&w->key, key, key->parts.count, record_at(w->masters, event->master));
         bl_error_detail(error, "The master with key %s, which this run inserted.", bl_buffer_text(&w->key));
     }
-    if (event->transaction != BL_NO_TRANSACTION) blame(w, w->transactions, event->transaction, error);
+    if (has_transaction && !is_transaction_first) blame(w, w->transactions, event->transaction, error);
     return false;
 }
 
@@ -158,6 +164,12 @@ static bool run_events(update_worker *w, const bl_event *events, size_t count, b
     return true;
 }
 
+static bool run_masters_alone(update_worker *w, bl_error *error) {
+    const size_t count = bl_feed_window(w->masters)->count, done = bl_machine_run_masters(w->machine, count);
+    count_warnings(w);
+    return done == count || fail_event(w, &(bl_event){(uint32_t)done, BL_NO_TRANSACTION}, error);
+}
+
 static bool run_window(update_worker *w, bl_error *error) {
     BL_TRY(bl_feed_next(w->transactions, error));
     const size_t count = bl_feed_window(w->transactions)->count;
@@ -170,6 +182,7 @@ static bool run_window(update_worker *w, bl_error *error) {
     bl_machine_take_transactions(w->machine, count);
     if (w->block->is_held) return reject_held(w, count, error) && run_events(w, w->matcher.events, 0, error);
     if (!w->plan->has_on_master) return run_events(w, w->matcher.events, count, error);
+    if (count == 0) return run_masters_alone(w, error);
     return run_events(w, w->matcher.all_events,
                       bl_matcher_add_masters(&w->matcher, !bl_feed_has_more(w->transactions)), error);
 }

@@ -5,7 +5,7 @@
 #include "engine/record/kernels/tables.h"
 
 #define KERNELS(width_name)                                                                                  \
-    { width_name, decode, sum, encode, load_words, order_neighbours }
+    { width_name, LANES, decode, sum, encode, load_words, order_neighbours }
 
 enum {
     SUM_BATCH = 256, /* Decoded values that wait on the stack to be added. */

@@ -12,11 +12,11 @@ _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "a lane's first byte i
 #if LANES == 1
 #define WORD_TARGET
 #elif LANES == 4
-#define WORD_TARGET __attribute__((target("avx2,bmi,bmi2")))
+#define WORD_TARGET BL_FOR_AVX2
 #define X86(operation, ...) _mm256_##operation(__VA_ARGS__)
 #define X86_WORD(value) ((__m256i)(value))
 #else
-#define WORD_TARGET __attribute__((target("avx512f,avx512bw,avx512dq,avx512vl,bmi,bmi2")))
+#define WORD_TARGET BL_FOR_AVX512
 #define X86(operation, ...) _mm512_##operation(__VA_ARGS__)
 #define X86_WORD(value) ((__m512i)(value))
 #endif

@@ -36,6 +36,27 @@ static void drop_needless(compiler *c, bool *is_dropped) {
     }
 }
 
+static bool stores_in_master(const bl_op *op) {
+    const bool is_store = op->code == BL_OP_STORE || op->code == BL_OP_COPY || op->code == BL_OP_MOVE_TEXT ||
+                          op->code == BL_OP_FILL || op->code == BL_OP_ENCODE;
+    return is_store && op->place.area == BL_AREA_MASTER;
+}
+
+/* Undoing an INSERT brings back the whole master, so changes to it after one need no undo of their own. */
+static void drop_saves_after_insert(compiler *c, bool *is_dropped) {
+    const bl_program *program = c->program;
+    bool *may_lack_insert = BL_NEW_ARRAY(&c->scratch, bool, program->ops.count + 1);
+    for (size_t block = 0; block < BL_RULE_BLOCKS; block++)
+        may_lack_insert[program->entries[block]] = true;
+    for (size_t i = 0; i < program->ops.count; i++) {
+        const bl_op *op = &program->ops.items[i];
+        if (op->code == BL_OP_SAVE && !may_lack_insert[i]) is_dropped[i] |= stores_in_master(op + 1);
+        if (op->jump) may_lack_insert[op->jump] |= may_lack_insert[i];
+        if (!ends_path(op) && op->code != BL_OP_JUMP && op->code != BL_OP_INSERT)
+            may_lack_insert[i + 1] |= may_lack_insert[i];
+    }
+}
+
 /* Posting an amount is the commonest statement: LOAD, ADD or SUBTRACT, JUMP_OUTSIDE, perhaps SAVE, and STORE.
  * They stay behind the fused operation, which leaves any fault to them. */
 static bool fuse_posting(const bl_op *load, bool *is_dropped, bl_op *fused) {
@@ -64,6 +85,7 @@ void bl_finish_program(compiler *c) {
     bool *is_dropped = BL_NEW_ARRAY(&c->scratch, bool, count);
     uint32_t *moved_to = BL_NEW_ARRAY(&c->scratch, uint32_t, count);
     drop_needless(c, is_dropped);
+    drop_saves_after_insert(c, is_dropped);
     program->ops = (__typeof__(program->ops)){0};
     for (size_t i = 0; i < count; i++) {
         bl_op fused;

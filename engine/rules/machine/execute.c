@@ -2,36 +2,7 @@
  * better than one shared switch. */
 #include <endian.h>
 
-#include "engine/rules/machine/state.h"
-
-BL_INLINE bool is_inside(int64_t value, const bl_op *op) {
-    return (uint64_t)value - (uint64_t)op->low <= op->span;
-}
-
-BL_INLINE int64_t divide_by_constant(int64_t dividend, const bl_op *op) {
-    const int64_t sign = dividend >> 63;
-    const uint64_t magnitude = (uint64_t)((dividend ^ sign) - sign) + op->bias;
-    const int64_t quotient = (int64_t)((uint64_t)((bl_uint128)magnitude * op->multiplier >> 64) >> op->mode);
-    return (quotient ^ sign) - sign;
-}
-
-/* The divisor is positive. False if the quotient needs rounding that is prohibited. */
-BL_INLINE bool divide_wide(bl_int128 dividend, bl_uint128 divisor, bl_rounding rounding, bl_int128 *result) {
-    const bool is_negative = dividend < 0;
-    const bl_uint128 magnitude = (bl_uint128)(is_negative ? -dividend : dividend);
-    /* Pictures allow for more than most values need. */
-    bl_uint128 quotient =
-        (magnitude | divisor) >> 64 ? magnitude / divisor : (uint64_t)magnitude / (uint64_t)divisor;
-    const bl_uint128 remainder = magnitude - quotient * divisor, rest = divisor - remainder;
-    quotient += remainder &&
-                rounds_away(rounding, is_negative, quotient & 1, (remainder > rest) - (remainder < rest));
-    *result = is_negative ? -(bl_int128)quotient : (bl_int128)quotient;
-    return remainder == 0 || rounding != BL_ROUNDING_PROHIBITED;
-}
-
-BL_INLINE int64_t pick(bool condition, int64_t if_true, int64_t if_false) {
-    return if_false ^ ((if_true ^ if_false) & -(int64_t)condition);
-}
+#include "engine/rules/machine/operations.h"
 
 BL_INLINE int64_t load_text(const uint8_t *bytes, const bl_op *op) {
     uint64_t word;
@@ -157,7 +128,7 @@ size_t bl_execute(bl_machine *m, const bl_event *events, size_t count, const ins
     area_state *const master = &m->areas[BL_AREA_MASTER], *const transaction = &m->areas[BL_AREA_TRANSACTION];
     uint8_t *const masters = m->rows[BL_AREA_MASTER].records;
     uint8_t *const transactions = m->rows[BL_AREA_TRANSACTION].records;
-    const instruction *const on_master = m->code + m->program->entries[BL_ON_MASTER];
+    const instruction *const on_master = entry ? entry : m->code + m->program->entries[BL_ON_MASTER];
     const instruction *const on_transaction =
         entry ? entry : m->code + m->program->entries[BL_ON_TRANSACTION];
     const bl_event *event = events, *const end = events + count;
@@ -231,8 +202,7 @@ SIGN_WIDE:
     TO = (WIDE(left) > 0) - (WIDE(left) < 0);
     GO_ON;
 ADD_TO_TOTAL_WIDE:
-    m->sums[OP->index].low += (uint64_t)WIDE(left);
-    m->sums[OP->index].high += WIDE(left) >> 64;
+    add_wide_to_sum(&m->sums[OP->index], WIDE(left));
     GO_ON;
 SAVE:
     bl_save(m, next + 1);

@@ -55,6 +55,7 @@ bl_machine *bl_machine_open(bl_arena *arena, const bl_program *program, const bl
     open_areas(arena, m);
     open_columns(arena, m);
     link_code(arena, m);
+    if (kernels) m->lanes = bl_lanes_open(arena, m);
     return m;
 }
 
@@ -142,6 +143,22 @@ void bl_machine_collect_totals(bl_machine *m, mpz_t *totals, const int *scales) 
 
 size_t bl_machine_run(bl_machine *m, const bl_event *events, size_t count) {
     return bl_execute(m, events, count, NULL);
+}
+
+size_t bl_machine_run_masters(bl_machine *m, size_t count) {
+    enum { BATCH = 256 };
+    size_t done = 0;
+    if (m->lanes && !bl_lanes_run(m, count, &done)) return done;
+    while (done < count) {
+        bl_event events[BATCH];
+        const size_t batch = BL_MIN(count - done, BATCH);
+        for (size_t i = 0; i < batch; i++)
+            events[i] = (bl_event){(uint32_t)(done + i), BL_NO_TRANSACTION};
+        const size_t ended = bl_execute(m, events, batch, NULL);
+        done += ended;
+        if (ended < batch) break;
+    }
+    return done;
 }
 
 static void set_reject_field(bl_machine *m, size_t index, const char *text) {

@@ -51,6 +51,7 @@ struct bl_machine {
     bl_buffer undo;
     const bl_site *fault;
     bl_effects effects;
+    struct bl_lanes *lanes; /* NULL if on-master does not start with arithmetic. */
 };
 
 #define NO_STAMP UINT64_MAX
@@ -96,6 +97,10 @@ BL_INLINE bool rounds_away(bl_rounding rounding, bool is_negative, bool is_odd, 
 
 /* execute.c. With `entry`, every event starts there. */
 size_t bl_execute(bl_machine *m, const bl_event *events, size_t count, const instruction *entry);
+/* lanes.c. A run takes whole batches of rows from the first. It returns false at a row that faults, and sets
+ * `done` to the rows that ended. */
+struct bl_lanes *bl_lanes_open(bl_arena *arena, bl_machine *m);
+bool bl_lanes_run(bl_machine *m, size_t count, size_t *done);
 /* machine.c */
 void bl_blank_area(bl_machine *m, uint32_t area);
 /* undo.c: logs what `next` will change. */
