@@ -3,16 +3,20 @@
 #include <string.h>
 #include <strings.h>
 
-enum { ENTRIES_MAX = 1000, MONTH_BYTES = sizeof "YYYY-MM" - 1 };
+enum { ENTRIES_MAX = 1000, MONTH_BYTES = sizeof "YYYY-MM" - 1, DAY_BYTES = sizeof "YYYY-MM-DD" - 1 };
 
 const bl_document_kind bl_stamp_kind = {"stamp", 1};
 
 json_t *bl_stamp_new(void) {
-    return BL_PACK("{ss s[]}", "forgotten_through", "", "received");
+    return BL_PACK("{ss s[] s[]}", "forgotten_through", "", "received", "undone");
 }
 
 static json_t *entries_of(const json_t *stamp) {
     return json_object_get(stamp, "received");
+}
+
+static json_t *undone_of(const json_t *stamp) {
+    return json_object_get(stamp, "undone");
 }
 
 static bl_checksum checksum_of(const json_t *object, const char *key) {
@@ -29,7 +33,7 @@ static bool is_same_period(const json_t *entry, const bl_posting *posting, size_
 }
 
 static bool is_same_day(const json_t *entry, const bl_posting *posting) {
-    return is_same_period(entry, posting, SIZE_MAX);
+    return is_same_period(entry, posting, DAY_BYTES);
 }
 
 static bool is_same_month(const json_t *entry, const bl_posting *posting) {
@@ -51,22 +55,28 @@ static size_t count_files(const json_t *entry, bl_checksum content, bool by_size
     return count;
 }
 
-/* Two steps of one job may each have their use for a day's transactions. */
-static bool is_sibling(const json_t *entry, const bl_posting *posting) {
+static bool takes_transactions_from(const bl_step *step, const bl_file *file) {
+    BL_EACH (input, step->rejectable)
+        if (strcmp(step->streams.items[*input].file->path, file->path) == 0) return true;
+    return false;
+}
+
+/* Two steps of one job may each have their use for one file. A copy of it under another name is a mistake. */
+static bool is_sibling(const json_t *entry, const bl_posting *posting, const bl_file *file) {
     if (!is_named(entry, "job", posting->job->name) || !is_named(entry, "date", posting->date)) return false;
     BL_EACH (other, posting->job->steps)
-        if (other != posting->planned && is_named(entry, "step", other->step->name)) return true;
+        if (other != posting->planned && is_named(entry, "step", other->step->name))
+            return takes_transactions_from(other->step, file);
     return false;
 }
 
 static const bl_file *find_repeated_file(const json_t *entry, const bl_posting *posting, bool by_size) {
     const bl_step *step = posting->planned->step;
-    if (is_sibling(entry, posting)) return NULL;
     BL_EACH (input, step->rejectable) {
         const bl_file *file = step->streams.items[*input].file;
         const bool may_repeat =
             file->is_repeatable && !(*posting->date && is_named(entry, "date", posting->date));
-        if (posting->inputs[*input].bytes > 0 && !may_repeat &&
+        if (posting->inputs[*input].bytes > 0 && !may_repeat && !is_sibling(entry, posting, file) &&
             count_files(entry, posting->inputs[*input], by_size) > 0)
             return file;
     }
@@ -84,13 +94,18 @@ static bool has_same_files(const json_t *entry, const bl_posting *posting) {
     return json_array_size(json_object_get(entry, "transactions")) == inputs.count;
 }
 
+static bool would_repeat(const json_t *entry, const bl_posting *posting, bool by_size) {
+    return is_same_day(entry, posting) || is_same_month(entry, posting) ||
+           find_repeated_file(entry, posting, by_size);
+}
+
 bool bl_stamp_may_object(const json_t *stamp, const bl_posting *posting) {
     size_t i;
     const json_t *entry;
     json_array_foreach (entries_of(stamp), i, entry)
-        if (is_same_day(entry, posting) || is_same_month(entry, posting) ||
-            find_repeated_file(entry, posting, true))
-            return true;
+        if (would_repeat(entry, posting, true)) return true;
+    json_array_foreach (undone_of(stamp), i, entry)
+        if (would_repeat(entry, posting, true)) return true;
     return is_forgotten(stamp, posting);
 }
 
@@ -103,10 +118,13 @@ bl_stamp_fit bl_stamp_align(json_t *stamp, bl_checksum master) {
         if (!is_after && !(kept < count &&
                            bl_checksum_equal(checksum_of(json_array_get(entries, kept), "before"), master)))
             continue;
-        while (json_array_size(entries) > kept)
-            json_array_remove(entries, kept);
+        for (; (entry = json_array_get(entries, kept)); json_array_remove(entries, kept))
+            if (*bl_json_text_of(entry, "date")) json_array_append(undone_of(stamp), entry);
         return kept == count ? BL_STAMP_AGREES : BL_STAMP_IS_AHEAD;
     }
+    /* It may be the later master that a backup replaced, put back again. */
+    json_array_extend(entries, undone_of(stamp));
+    json_array_clear(undone_of(stamp));
     size_t i;
     json_array_foreach (entries, i, entry)
         json_object_set_new(entry, "doubtful", json_true());
@@ -118,12 +136,14 @@ static bool refuse(const json_t *entry, const bl_posting *posting, bl_error *err
     bl_error_detail(error, "The stamp of \"%s\" lists step \"%s\" of job \"%s\"%s%s.",
                     posting->planned->step->streams.items[0].file->path, bl_json_text_of(entry, "step"),
                     bl_json_text_of(entry, "job"), *date ? " for " : "", date);
-    if (bl_json_is_true(entry, "doubtful"))
-        bl_error_detail(
-            error,
-            "The master has since been changed outside bline, so it may or may not hold that posting.");
+    if (!bl_json_is_true(entry, "doubtful"))
+        return bl_fail_hint(error,
+                            "Check the date and the files. If this posting is meant as well, add --again.");
+    bl_error_detail(
+        error, "The master has since been changed outside bline, so it may or may not hold that posting.");
     return bl_fail_hint(error,
-                        "Check the date and the files. If this posting is meant as well, add --again.");
+                        "If it does not, add --again. If it does, as after a record is mended, --again would "
+                        "post twice: run a copy of the job with only the steps that are still due.");
 }
 
 static bool objects(const json_t *entry, const bl_posting *posting, bl_error *error) {
@@ -163,6 +183,19 @@ bool bl_stamp_judge(const json_t *stamp, const bl_posting *posting, const json_t
     if (!is_forgotten(stamp, posting)) return true;
     bl_fail(error, BL_RC_CANNOT_START, "the master's stamp does not go back to %s", posting->date);
     return bl_fail_hint(error, "Check the date. If it is right and has not been posted, add --again.");
+}
+
+json_t *bl_stamp_take_skipped(json_t *stamp, const bl_posting *posting) {
+    json_t *undone = undone_of(stamp), *skipped = json_array();
+    for (size_t i = json_array_size(undone); i-- > 0;) {
+        json_t *entry = json_array_get(undone, i);
+        if (!would_repeat(entry, posting, false)) {
+            if (strcmp(bl_json_text_of(entry, "date"), posting->date) >= 0) continue;
+            json_array_insert(skipped, 0, entry);
+        }
+        json_array_remove(undone, i);
+    }
+    return skipped;
 }
 
 void bl_stamp_add(json_t *stamp, const bl_posting *posting, bl_checksum new_master,

@@ -1,6 +1,6 @@
 /* The stamp beside a master lists the postings that it has received, oldest first, each with the checksums of
  * the master's records before and after. It is the body of a document: {"forgotten_through": date,
- * "received": [...]}. */
+ * "received": [...], "undone": [...]}. The undone postings were lost when the master was restored. */
 #pragma once
 
 #include "job/job.h"
@@ -23,10 +23,12 @@ typedef enum { BL_STAMP_AGREES, BL_STAMP_IS_AHEAD, BL_STAMP_IS_OF_OTHER_CONTENT 
 json_t *bl_stamp_new(void);
 /* False if bl_stamp_judge would let the posting pass, whatever the files hold. */
 bool bl_stamp_may_object(const json_t *stamp, const bl_posting *posting);
-/* Makes the stamp true of a master with this content. If that is a backup, later postings are struck off. If
+/* Makes the stamp true of a master with this content. If that is a backup, later postings become undone. If
  * it is unknown, they are all marked as doubtful. */
 bl_stamp_fit bl_stamp_align(json_t *stamp, bl_checksum master);
 /* Fails if the posting would repeat one. If it is exactly one that the master has, `done` is its entry. */
 bool bl_stamp_judge(const json_t *stamp, const bl_posting *posting, const json_t **done, bl_error *error);
+/* Drops the undone postings that this one makes good or passes by. Returns the latter, in a new array. */
+json_t *bl_stamp_take_skipped(json_t *stamp, const bl_posting *posting);
 void bl_stamp_add(json_t *stamp, const bl_posting *posting, bl_checksum new_master,
                   bl_return_code return_code, bl_names held_keys);

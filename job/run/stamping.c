@@ -89,12 +89,28 @@ static bool retire_stamp(bl_step_run_state *run) {
     return true;
 }
 
+/* Nobody reads the notes of a run that ends with 0, and a day's money is missing. */
+static bool warn_of_skipped(const bl_step_run_state *run, const bl_posting *posting) {
+    json_t *skipped = bl_stamp_take_skipped(run->stamp, posting), *entry;
+    size_t count;
+    json_array_foreach (skipped, count, entry) {
+        const char *reason = bl_arena_printf(
+            run->arena, "step \"%s\" for %s was lost when the master was restored, and is not posted again",
+            bl_json_text_of(entry, "step"), bl_json_text_of(entry, "date"));
+        bl_work_note(run->work, "%s", reason);
+        bl_tally_count_code(&run->outcome->tally, "RESTORED", reason, true, 1);
+    }
+    json_decref(skipped);
+    return count > 0;
+}
+
 bool bl_run_stamp(bl_step_run_state *run, bl_return_code return_code) {
     const bl_checksum *checksums = run->outcome->tally.checksums;
     if (!run->stamp && !run->options->date.year) return retire_stamp(run);
     if (!run->stamp) run->stamp = bl_stamp_new();
     align(run, checksums[0]);
     const bl_posting posting = posting_of(run, checksums);
+    if (warn_of_skipped(run, &posting)) return_code = BL_RC_WARNING;
     bl_stamp_add(run->stamp, &posting, checksums[run->step->input_count], return_code,
                  run->outcome->held_keys);
     bl_replacement draft = {bl_run_stamp_draft(run), new_stamp_path(run)};
