@@ -35,18 +35,33 @@ static void add_in_order(bl_work *work, const bl_key_value *key) {
     *place = *key;
 }
 
+static bool is_held(const bl_work *work, const bl_key_value *key) {
+    BL_EACH (held, work->held_keys)
+        if (bl_work_compare_keys(work, held, key) == 0) return true;
+    return false;
+}
+
+/* A mistyped key must not let the postings through. But among several steps, it may be meant for another. */
+static bool excuse_unknown(const bl_step_run_state *run, const char *text) {
+    const char *fact = bl_arena_printf(run->arena, "\"%s\" has no master with the key %s to hold",
+                                       run->inputs[0].file->path, text);
+    if (run->job->steps.count > 1) {
+        bl_work_note(run->work, "%s", fact);
+        return true;
+    }
+    bl_fail(run->error, BL_RC_CANNOT_START, "%s", fact);
+    return bl_fail_hint(run->error, "Write the key as messages show it, with / between its fields.");
+}
+
 bool bl_run_hold_keys(bl_step_run_state *run) {
     bl_probe *probe = bl_probe_open(run->work);
     BL_EACH (text, run->options->held_keys) {
         bl_key_value key;
-        /* In a job of several steps, the key may be meant for another. */
-        if (!parse_key(run, *text, &key) || !has_master(run, probe, &key)) {
-            bl_work_note(run->work, "\"%s\" has no master with the key %s to hold", run->inputs[0].file->path,
-                         *text);
-            continue;
-        }
+        const bool is_known = parse_key(run, *text, &key) && has_master(run, probe, &key);
+        BL_TRY(bl_probe_is_sound(probe, run->error) && (is_known || excuse_unknown(run, *text)));
+        if (!is_known || is_held(run->work, &key)) continue;
         add_in_order(run->work, &key);
         BL_PUSH(run->arena, run->outcome->held_keys, *text);
     }
-    return bl_probe_is_sound(probe, run->error);
+    return true;
 }
