@@ -55,6 +55,16 @@ static uint64_t invalid_count(const bl_stream *stream, const bl_tally *tally, co
     return control->summed && tally ? tally->counts[find_sum(stream, control->summed)->invalid] : 0;
 }
 
+/* As a MOVE would cut it. */
+static void wrap(mpz_t value, const bl_number_format *format) {
+    mpz_t modulus;
+    mpz_init(modulus);
+    mpz_ui_pow_ui(modulus, 10, format->digits);
+    mpz_tdiv_r(value, value, modulus);
+    if (!format->is_signed) mpz_abs(value, value);
+    mpz_clear(modulus);
+}
+
 /* A held master with an invalid number has its amount only in the input's total: it is what the others leave.
  */
 static void add_held_amount(mpz_t value, bl_audit audit, const bl_control *control, const bl_input *source,
@@ -69,21 +79,12 @@ static void add_held_amount(mpz_t value, bl_audit audit, const bl_control *contr
         mpz_t others;
         mpz_init(others);
         set_sum(others, source_stream, audit.tally, stated);
+        if (stated->kind == BL_CONTROL_HASH) wrap(others, &stated->field->number);
         mpz_sub(value, value, others);
         bl_big_add(value, units);
         mpz_clear(others);
         return;
     }
-}
-
-/* As a MOVE would cut it. */
-static void wrap(mpz_t value, const bl_number_format *format) {
-    mpz_t modulus;
-    mpz_init(modulus);
-    mpz_ui_pow_ui(modulus, 10, format->digits);
-    mpz_tdiv_r(value, value, modulus);
-    if (!format->is_signed) mpz_abs(value, value);
-    mpz_clear(modulus);
 }
 
 /* What the control should say, as text for bl_field_put. */
