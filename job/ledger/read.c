@@ -57,7 +57,7 @@ json_t *bl_ledger_read(const char *folder, bl_ledger_query query, bl_error *erro
     json_t *runs = json_array();
     const bool ok = bl_store_locate(&store, folder, error) && read_runs(&store, query, runs, error);
     if (!ok && bl_store_is_damaged(&store))
-        bl_error_hint(error, "The next run sets it aside and starts a new one. No data depends on it.");
+        bl_error_hint(error, "Move it aside, and the next run starts a new one. No data depends on it.");
     bl_store_close(&store);
     bl_arena_free(&store.arena);
     if (!ok) json_decref(runs);

@@ -160,9 +160,13 @@ static bool record(bl_ledger *ledger, const json_t *report, bl_error *error) {
 
 void bl_ledger_record(bl_ledger *ledger, const json_t *report) {
     bl_error error;
-    if (!ledger || record(ledger, report, &error)) return;
+    if (!ledger || !ledger->store.db || record(ledger, report, &error)) return;
     ledger->note(ledger->listener, error.message);
-    bl_store_run(&ledger->store, "ROLLBACK", NULL, NULL, &error);
+    /* Starting a run touches too little of the ledger to find all damage. */
+    if (bl_store_is_damaged(&ledger->store))
+        set_damaged_aside(ledger);
+    else
+        bl_store_run(&ledger->store, "ROLLBACK", NULL, NULL, &error);
 }
 
 void bl_ledger_end_run(bl_ledger *ledger, const json_t *report) {
@@ -171,7 +175,7 @@ void bl_ledger_end_run(bl_ledger *ledger, const json_t *report) {
 }
 
 uint64_t bl_ledger_find_writer(bl_ledger *ledger, const char *path, bl_checksum content) {
-    if (!ledger) return 0;
+    if (!ledger || !ledger->store.db) return 0;
     json_t *rows = json_array();
     bl_store_run(&ledger->store,
                  "SELECT max(run) AS run FROM files WHERE path = ? AND role = 'output' AND checksum = ?",
