@@ -1,0 +1,173 @@
+"""Outputs appear whole and together, with the right permissions, and leave no work files."""
+
+import os
+import shutil
+import stat
+from pathlib import Path
+
+import pytest
+from night import Night, join, post
+
+STORED = Path(__file__).parent / "stored"
+DATE = ("--date", "2027-01-29")
+
+
+@pytest.fixture
+def night(bline, tmp_path):
+    return Night(tmp_path)
+
+
+def mode(path):
+    return stat.S_IMODE(path.stat().st_mode)
+
+
+def test_an_output_replaces_its_own_input(bline, tmp_path):
+    night = Night(tmp_path, in_place=True)
+    before = night.snapshot()
+    night.fail(*DATE, is_durable=True)
+    assert night.snapshot() == before
+    with (night / "master.dat").open("rb") as reader:
+        night.assert_published(night.run(*DATE, expect=0, is_durable=True))
+        assert reader.read() == before["master.dat"]
+
+
+def test_empty_outputs_are_published_in_new_folders(night):
+    night.masters, night.transactions = [], []
+    night.write()
+    night.files["new"]["path"] = "a/b/new.dat"
+    night.files["bad"]["path"] = "c/bad.dat"
+    night.run(expect=0)
+    assert (night / "a/b/new.dat").read_bytes() == (night / "c/bad.dat").read_bytes() == b""
+    assert night.hidden() == []
+
+
+def test_an_output_behind_a_link_is_replaced_and_the_link_stays(night):
+    (night / "real.dat").write_bytes(b"old")
+    (night / "new.dat").symlink_to("real.dat")
+    night.assert_published(night.run(expect=0))
+    assert (night / "new.dat").is_symlink()
+
+
+def test_a_failed_check_publishes_none_of_the_outputs(night):
+    night.reject([1])
+    night.run(*DATE, expect=4)
+    night.reject([2])
+    night.step["checks"].append("POSTED = 0")
+    before = night.snapshot()
+    night.run(*DATE, expect=8)
+    assert night.snapshot() == before
+
+
+def test_temporary_files_go_with_the_success_of_the_job(night):
+    night.files["new"] = {"like": "master", "temporary": True}
+    night.files["last"] = {"path": "last.dat", "like": "master"}
+    night.steps.append(
+        {"name": "close", "update": {"master": "new", "output": "last"}, "on-master": "FAIL 'No'"}
+    )
+    night.run(*DATE, expect=12)
+    del night.steps[1]["on-master"]
+    night.run(*DATE, expect=0)
+    assert (night / "last.dat").read_bytes() == join(post(night.masters, night.transactions).masters)
+    assert night.hidden() == []
+
+
+@pytest.mark.parametrize("renamed", [[], ["bad.dat"], ["bad.dat", "new.dat"]])
+def test_the_next_run_completes_an_intent_of_format_1(night, renamed):
+    contents = {"bad.dat": b"rejects", "new.dat": join(night.masters[:3])}
+    for name, data in contents.items():
+        (night / name).write_bytes(data if name in renamed else b"old")
+        if name not in renamed:
+            (night / f".{name}.bline-work").write_bytes(data)
+        shutil.copy(STORED / "intent-1.json", night / f".{name}.bline-intent")
+    night.files["last"] = {"path": "last.dat", "like": "master"}
+    night.steps = [{"name": "copy", "update": {"master": "new", "output": "last"}}]
+    night.run(expect=0)
+    assert (night / "last.dat").read_bytes() == contents["new.dat"]
+    assert (night / "bad.dat").read_bytes() == contents["bad.dat"]
+    assert night.hidden() == []
+
+
+# Earlier rejects
+
+
+def kept(night):
+    return sorted(path.name for path in night.folder.glob("bad.dat.run-*"))
+
+
+def test_different_rejects_are_kept_under_the_number_of_their_run(night):
+    night.run(expect=0)
+    night.reject([1])
+    second = night.assert_published(night.run(expect=4))
+    night.fail()
+    assert kept(night) == []
+    night.reject([1], kind="C")
+    run = night.run(expect=0)
+    night.assert_published(run)
+    assert kept(night) == ["bad.dat.run-2", "bad.dat.run-2.csv"]
+    assert "bad.dat.run-2" in run.stderr
+    assert (night / "bad.dat.run-2").read_bytes() == join(second.rejects)
+    assert (night / "bad.dat.run-2.csv").read_text() == second.reasons
+
+
+def test_the_same_rejects_are_not_kept_twice(night):
+    night.reject([1])
+    night.run(expect=4)
+    night.run(expect=4)
+    assert kept(night) == []
+
+
+def test_kept_rejects_are_never_overwritten_when_the_ledger_forgets(night):
+    rejects = []
+    for index in range(3):
+        shutil.rmtree(night / "state", ignore_errors=True)
+        night.reject([index])
+        rejects.append(join(night.assert_published(night.run(expect=4)).rejects))
+    assert (night / "bad.dat.run-unknown").read_bytes() == rejects[0]
+    assert (night / "bad.dat.run-unknown-2").read_bytes() == rejects[1]
+
+
+# Permissions
+
+
+@pytest.mark.parametrize("has_failed", [False, True])
+def test_an_output_keeps_the_permissions_of_the_file_it_replaces(night, has_failed):
+    modes = {"new.dat": 0o440, "bad.dat": 0o666, "bad.dat.csv": 0o604}
+    for name, wanted in modes.items():
+        (night / name).touch()
+        (night / name).chmod(wanted)
+    if has_failed:
+        night.fail(*DATE)
+    night.assert_published(night.run(*DATE, expect=0, umask=0o077))
+    assert {name: mode(night / name) for name in modes} == modes
+    assert mode(night / "new.dat.stamp") == modes["new.dat"]
+
+
+def test_an_output_keeps_the_owner_and_group_of_the_file_it_replaces(night):
+    owner = (1234, 5678) if os.geteuid() == 0 else (os.geteuid(), [os.getegid(), *os.getgroups()][-1])
+    (night / "new.dat").touch()
+    os.chown(night / "new.dat", *owner)
+    night.run(expect=0)
+    assert ((night / "new.dat").stat().st_uid, (night / "new.dat").stat().st_gid) == owner
+
+
+@pytest.mark.parametrize(
+    ("master", "trans", "umask", "wanted"),
+    [
+        (0o644, 0o644, 0o022, 0o644),
+        (0o644, 0o640, 0o022, 0o640),
+        (0o600, 0o644, 0, 0o600),
+        (0o644, 0o644, 0o077, 0o600),
+    ],
+)
+def test_a_new_output_is_no_more_readable_than_any_input(night, master, trans, umask, wanted):
+    (night / "master.dat").chmod(master)
+    (night / "trans.dat").chmod(trans)
+    night.run(expect=0, umask=umask)
+    assert {mode(night / name) for name in ("new.dat", "bad.dat", "bad.dat.csv")} == {wanted}
+
+
+def test_work_files_and_the_ledger_are_private(night):
+    night.fail(umask=0)
+    work_files = [f".{name}.bline-work" for name in ("bad.dat", "bad.dat.csv", "new.dat")]
+    assert night.hidden() == sorted([*work_files, ".new.dat.bline-checkpoint"])
+    assert {mode(night / name) for name in [*night.hidden(), "state/ledger.db"]} == {0o600}
