@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from contenders import INTEREST, STOCK, UPDATE, Job, Workshop
+from contenders import COMPOUND, INTEREST, STOCK, UPDATE, Job, Workshop
 from timing import BenchError, Contender, execute, race
 
 ENGINES = {"duckdb": "DuckDB", "polars": "Polars"}
@@ -18,6 +18,9 @@ SCALING_RATIO_MAX = 11.0
 HOT_KEY_RATIO_MAX = 3.0
 MEMORY_BYTES_MAX = 64e6
 SMALL_SECONDS_MAX = 0.030
+RERUN_RATIO_MAX = {UPDATE.name: 0.6, COMPOUND.name: 0.15}
+CHECKPOINT_INTERVAL_SECONDS = 2
+CHECKPOINT_SHARE_MAX = 0.03
 
 
 @dataclass(frozen=True)
@@ -173,6 +176,37 @@ class Bench:
         case = f"{self.title(STOCK)}, EBCDIC and zoned"
         yield as_long(case, times["bline"], "copy floor", times["floor"], FLOOR_RATIO_MAX["stock"])
 
+    def rerun(self) -> Iterator[Row]:
+        """Partition 3 of 8 fails, and the same command finishes the job."""
+        for job, scale, options in ((UPDATE, 1, ["--no-sync"]), (UPDATE, 1, []), (COMPOUND, 0.04, [])):
+            arguments = (job, self.bank(scale), "--partitions", "8", *options)
+            clean, rerun = self.workshop.bline(*arguments), self.workshop.bline(*arguments, name="rerun")
+            rerun.preparation = self.workshop.bline(*arguments, "--simulate-failure", "partition=3")
+            rerun.preparation.accepted = (12,)
+            times = race([clean, rerun], self.repeats)
+            case = f"{self.title(job, scale)}, rerun of 1 partition in 8{'' if options else ', syncing'}"
+            yield as_long(case, times["rerun"], "a clean run", times["bline"], RERUN_RATIO_MAX[job.name])
+
+    def checkpoints(self) -> Iterator[Row]:
+        """These runs end before a checkpoint by time is due, so this forces many and takes the cost of one."""
+        forced = 50
+        job = self.workshop.with_checkpoints(UPDATE, self.transactions // (forced + 1) + 1)
+        contenders = [
+            self.workshop.bline(UPDATE, self.bank()),
+            self.workshop.bline(job, self.bank(), name="forced"),
+        ]
+        times = race(contenders, self.repeats)
+        seconds = (times["forced"] - times["bline"]) / forced
+        share = seconds / CHECKPOINT_INTERVAL_SECONDS
+        yield Row(
+            "update, one checkpoint, syncing",
+            milliseconds(seconds),
+            f"the time between two: {CHECKPOINT_INTERVAL_SECONDS} s",
+            f"{share:.2%}",
+            f"at most {CHECKPOINT_SHARE_MAX:.0%}",
+            share <= CHECKPOINT_SHARE_MAX,
+        )
+
 
 CASES: dict[str, Callable[[Bench], Iterator[Row]]] = {
     "update": Bench.update,
@@ -183,4 +217,6 @@ CASES: dict[str, Callable[[Bench], Iterator[Row]]] = {
     "hot-key": Bench.hot_key,
     "small": Bench.small,
     "stock": Bench.stock,
+    "rerun": Bench.rerun,
+    "checkpoints": Bench.checkpoints,
 }

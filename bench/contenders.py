@@ -2,7 +2,7 @@
 
 import shutil
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from timing import Command, Contender, execute, say
@@ -23,6 +23,7 @@ class Job:
 
 UPDATE = Job("update", BANK / "update.yaml", ["master.dat", "trans.dat"], ["new-master.dat", "rejects.dat"])
 INTEREST = Job("interest", BANK / "interest.yaml", ["master.dat"], ["accrued-master.dat"])
+COMPOUND = Job("compound interest", BENCH / "compound.yaml", INTEREST.inputs, INTEREST.outputs)
 STOCK = Job(
     "stock", BENCH / "stock" / "stock.yaml", ["items.dat", "movements.dat"], ["new-items.dat", "refused.dat"]
 )
@@ -64,18 +65,20 @@ class Workshop:
         return self.data_set(f"stock-{items}-{movements}", lambda: [self.compile_c(source), items, movements])
 
     def bline(self, job: Job, folder: Path, *options: str, name: str = "bline") -> Contender:
-        command: Command = [
-            self.bline_path,
-            "run",
-            job.path,
-            "--set",
-            "data=.",
-            *self.bline_options,
-            *options,
-        ]
+        """With a date and a ledger, so that the stamp and the record of the run are paid for."""
+        command: Command = [self.bline_path, "run", job.path, "--set", "data=.", "--date", "2027-01-29"]
+        command = [*command, "--state", self.programs / "state", *self.bline_options, *options]
         inputs, outputs = [folder / file for file in job.inputs], [folder / file for file in job.outputs]
-        outputs += [Path(f"{rejects}.csv") for rejects in outputs[1:]]
+        outputs += [Path(f"{rejects}.csv") for rejects in outputs[1:]] + [Path(f"{outputs[0]}.stamp")]
         return Contender(name, command, folder, inputs, outputs, accepted=(0, 4))
+
+    def with_checkpoints(self, job: Job, records: int) -> Job:
+        folder = shutil.copytree(job.path.parent, self.programs / "checkpointed", dirs_exist_ok=True)
+        path = folder / job.path.name
+        path.write_text(
+            path.read_text().replace("    totals:", f"    checkpoint-every: {records}\n    totals:")
+        )
+        return replace(job, path=path)
 
     def floor(self, job: Job, folder: Path, *options: str) -> Contender:
         inputs, output = [folder / file for file in job.inputs], folder / "floor.dat"

@@ -41,12 +41,16 @@ class Contender:
     accepted: Sequence[int] = (0,)
     prints_seconds: bool = False
     repeats_max: int = sys.maxsize
+    preparation: "Contender | None" = None  # Runs before each run, untimed.
 
     def remove_outputs(self) -> None:
         for path in self.outputs:
             path.unlink(missing_ok=True)
 
     def run(self) -> float:
+        if self.preparation:
+            self.preparation.run()
+        os.sync()  # No run pays for writing what an earlier one left.
         start = time.perf_counter()
         printed = execute(self.command, self.folder, self.accepted)
         return float(printed) if self.prints_seconds else time.perf_counter() - start
@@ -91,7 +95,6 @@ def race(
         first = turn % len(contenders)
         for contender in contenders[first:] + contenders[:first]:
             if turn < contender.repeats_max:
-                os.sync()  # No run pays for writing what an earlier one left.
                 times[contender.name].append(contender.run())
                 contender.remove_outputs()
     for name, seconds in times.items():
