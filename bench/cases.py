@@ -137,11 +137,12 @@ class Bench:
 
     def memory(self) -> Iterator[Row]:
         """The highest peak of both jobs, with and without syncing."""
+        modes: list[list[str]] = [[], ["--no-sync"]]
         for scale in (0.2, 2):
             peak = max(
                 self.workshop.bline(job, self.bank(scale), "--threads", "2", *options).peak_bytes()
                 for job in (UPDATE, INTEREST)
-                for options in ([], ["--no-sync"])
+                for options in modes
             )
             case = f"peak memory on two threads, {self.sizes(UPDATE, scale)}"
             target = f"under {MEMORY_BYTES_MAX / 1e6:g} MB"
@@ -178,7 +179,12 @@ class Bench:
 
     def rerun(self) -> Iterator[Row]:
         """Partition 3 of 8 fails, and the same command finishes the job."""
-        for job, scale, options in ((UPDATE, 1, ["--no-sync"]), (UPDATE, 1, []), (COMPOUND, 0.04, [])):
+        runs: list[tuple[Job, float, list[str]]] = [
+            (UPDATE, 1, ["--no-sync"]),
+            (UPDATE, 1, []),
+            (COMPOUND, 0.04, []),
+        ]
+        for job, scale, options in runs:
             arguments = (job, self.bank(scale), "--partitions", "8", *options)
             clean, rerun = self.workshop.bline(*arguments), self.workshop.bline(*arguments, name="rerun")
             rerun.preparation = self.workshop.bline(*arguments, "--simulate-failure", "partition=3")
@@ -188,7 +194,7 @@ class Bench:
             yield as_long(case, times["rerun"], "a clean run", times["bline"], RERUN_RATIO_MAX[job.name])
 
     def checkpoints(self) -> Iterator[Row]:
-        """These runs end before a checkpoint by time is due, so this forces many and takes the cost of one."""
+        """These runs end before a checkpoint is due, so this forces many and takes the cost of one."""
         forced = 50
         job = self.workshop.with_checkpoints(UPDATE, self.transactions // (forced + 1) + 1)
         contenders = [

@@ -108,10 +108,10 @@ static void print_step(bl_arena *arena, const bl_job_step *planned, products *wr
     heading = "Reject limit";
     if (planned->reject_limit.text) cli_add_row(&table, &heading, planned->reject_limit.text);
     heading = "Runs";
-    if (planned->is_in_place || planned->is_once_a_month)
+    if (planned->is_in_place || planned->once_per)
         cli_add_row(&table, &heading,
                     bl_arena_printf(arena, "%sonce a %s, by --date", planned->is_in_place ? "in place, " : "",
-                                    planned->is_once_a_month ? "month" : "day"));
+                                    planned->once_per == BL_MONTH ? "month" : "day"));
     heading = "Checkpoints";
     if (planned->checkpoint_records)
         cli_add_row(&table, &heading,

@@ -46,6 +46,8 @@ static bool parse(cli_call *call, arguments *args) {
         CLI_STATE_OPTION(run->state),
         {"fresh", NULL, CLI_FLAG, &run->is_fresh, "discard the work that a failed run saved"},
         {"again", NULL, CLI_FLAG, &run->is_again, "post although the master's stamp shows a posting like it"},
+        {"mended", NULL, CLI_FLAG, &run->is_mended,
+         "the master was edited by hand, and still has all that its stamp lists"},
         {"hold-key", "KEY", CLI_TEXTS, &args->held_keys,
          "pass this master through and reject its transactions; may be repeated"},
         {"threads", "N", CLI_COUNT, &threads, "workers (default: one for each core)", 1, BL_THREADS_MAX},

@@ -5,12 +5,14 @@
 #include "engine/steps/update.h"
 #include "job/limits.h"
 
+typedef enum { BL_NO_PERIOD, BL_DAY, BL_MONTH } bl_period;
+
 typedef struct {
     const bl_step *step;
     bl_position position;
     bl_reject_limits reject_limit;
     uint64_t checkpoint_records; /* 0 for checkpoints by time. */
-    bool is_once_a_month;
+    bl_period once_per;
     bool is_in_place; /* Its first output replaces its first input. */
 } bl_job_step;
 

@@ -22,9 +22,10 @@ typedef struct {
 
 static bool require_date(const job_run *run, const bl_job_step *planned) {
     const bl_step *step = planned->step;
-    const char *why = planned->is_in_place       ? "updates its master in place"
-                      : planned->is_once_a_month ? "runs once a month"
-                                                 : NULL;
+    const char *why = planned->is_in_place            ? "updates its master in place"
+                      : planned->once_per == BL_MONTH ? "runs once a month"
+                      : planned->once_per == BL_DAY   ? "runs once a day"
+                                                      : NULL;
     bool has_dated_file = false;
     BL_EACH (stream, step->streams)
         has_dated_file |= bl_controls_need_date(stream->file);

@@ -42,6 +42,7 @@ typedef struct {
     const char *state; /* The ledger's folder. */
     bool is_fresh;     /* Saved work is discarded. */
     bool is_again;     /* A posting that looks like a repeat is meant. */
+    bool is_mended;    /* A master that its stamp does not know has all that the stamp lists. */
     bl_names held_keys;
     bl_simulation simulation;
     const bl_stop *stop;

@@ -37,7 +37,7 @@ static bool is_same_day(const json_t *entry, const bl_posting *posting) {
 }
 
 static bool is_same_month(const json_t *entry, const bl_posting *posting) {
-    return posting->planned->is_once_a_month && is_same_period(entry, posting, MONTH_BYTES);
+    return posting->planned->once_per == BL_MONTH && is_same_period(entry, posting, MONTH_BYTES);
 }
 
 static bool is_forgotten(const json_t *stamp, const bl_posting *posting) {
@@ -109,7 +109,7 @@ bool bl_stamp_may_object(const json_t *stamp, const bl_posting *posting) {
     return is_forgotten(stamp, posting);
 }
 
-bl_stamp_fit bl_stamp_align(json_t *stamp, bl_checksum master) {
+bl_stamp_fit bl_stamp_align(json_t *stamp, bl_checksum master, bool is_mended) {
     json_t *entries = entries_of(stamp), *entry;
     const size_t count = json_array_size(entries);
     for (size_t kept = count + 1; kept-- > 0;) {
@@ -122,6 +122,7 @@ bl_stamp_fit bl_stamp_align(json_t *stamp, bl_checksum master) {
             if (*bl_json_text_of(entry, "date")) json_array_append(undone_of(stamp), entry);
         return kept == count ? BL_STAMP_AGREES : BL_STAMP_IS_AHEAD;
     }
+    if (is_mended) return BL_STAMP_AGREES;
     /* It may be the later master that a backup replaced, put back again. */
     json_array_extend(entries, undone_of(stamp));
     json_array_clear(undone_of(stamp));
@@ -141,9 +142,8 @@ static bool refuse(const json_t *entry, const bl_posting *posting, bl_error *err
                             "Check the date and the files. If this posting is meant as well, add --again.");
     bl_error_detail(
         error, "The master has since been changed outside bline, so it may or may not hold that posting.");
-    return bl_fail_hint(error,
-                        "If it does not, add --again. If it does, as after a record is mended, --again would "
-                        "post twice: run a copy of the job with only the steps that are still due.");
+    return bl_fail_hint(error, "If only records were mended, add --mended. If it is another master, which "
+                               "lacks the posting, add --again.");
 }
 
 static bool objects(const json_t *entry, const bl_posting *posting, bl_error *error) {

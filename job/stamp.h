@@ -24,8 +24,8 @@ json_t *bl_stamp_new(void);
 /* False if bl_stamp_judge would let the posting pass, whatever the files hold. */
 bool bl_stamp_may_object(const json_t *stamp, const bl_posting *posting);
 /* Makes the stamp true of a master with this content. If that is a backup, later postings become undone. If
- * it is unknown, they are all marked as doubtful. */
-bl_stamp_fit bl_stamp_align(json_t *stamp, bl_checksum master);
+ * it is unknown, they are all marked as doubtful, unless the operator says that it `is_mended`. */
+bl_stamp_fit bl_stamp_align(json_t *stamp, bl_checksum master, bool is_mended);
 /* Fails if the posting would repeat one. If it is exactly one that the master has, `done` is its entry. */
 bool bl_stamp_judge(const json_t *stamp, const bl_posting *posting, const json_t **done, bl_error *error);
 /* Drops the undone postings that this one makes good or passes by. Returns the latter, in a new array. */

@@ -193,6 +193,20 @@ def test_a_repeatable_file_is_posted_once_on_each_date(bank):
     bank.refuses(TUESDAY, "have already been posted")
 
 
+def test_like_does_not_copy_repeatable(bank):
+    bank.files["orders"] = bank.files["trans"] | {"path": "orders.dat", "repeatable": True}
+    bank.files["trans"] = {"path": "trans.dat", "like": "orders"}
+    bank.posts(MONDAY)
+    bank.refuses(TUESDAY, "have already been posted")
+
+
+@pytest.mark.parametrize("period", ["day", "month"])
+def test_once_per_needs_a_date_even_with_a_new_file(bline, tmp_path, period):
+    night = Night(tmp_path)
+    night.step["once-per"] = period
+    assert f"runs once a {period}, so it needs --date" in night.run(expect=16).stderr
+
+
 def test_of_several_files_one_that_repeats_is_named(bank):
     bank.files["orders"] = {"path": "orders.dat", "like": "trans", "repeatable": True}
     bank.step["update"]["transactions"] = ["orders", "trans"]
@@ -270,10 +284,11 @@ def test_mending_the_master_between_two_steps_never_repeats_the_first(bank):
     bank.steps.append(fee)
     bank.posts(MONDAY, expect=12)
     bank.change(bank.masters, 0, cents=1)
-    bank.refuses(MONDAY, "--again would post twice")
-    bank.steps = [fee | {"on-master": "SUBTRACT 1 FROM BALANCE"}]
-    bank.deliver(-100)
-    bank.posts(MONDAY)
+    bank.refuses(MONDAY, "add --mended")
+    fee["on-master"] = "SUBTRACT 1 FROM BALANCE"
+    bank.transactions = [Transaction(master.key, -100) for master in bank.masters]  # The fee, for the model.
+    bank.posts(MONDAY, "--mended")
+    bank.skips(MONDAY)
 
 
 def add_second_step(bank, transactions):

@@ -74,7 +74,8 @@ def convert(folder: Path) -> None:
 def duckdb_update(masters: str, postings: str) -> str:
     return f"""
         WITH net AS (
-            SELECT account, sum(amount) FILTER (action = 'C')::BIGINT AS change, bool_or(action = 'D') AS closes
+            SELECT account, sum(amount) FILTER (action = 'C')::BIGINT AS change,
+                bool_or(action = 'D') AS closes
             FROM '{postings}' GROUP BY account)
         SELECT m.* REPLACE (balance + ifnull(change, 0) AS balance)
         FROM '{masters}' m LEFT JOIN net USING (account) WHERE closes IS NOT TRUE

@@ -18,16 +18,16 @@ enum {
     UNIQUE,
     HEADER,
     TRAILER,
-    REPEATABLE,
     PATH,
+    REPEATABLE,
     TEMPORARY,
     LIKE,
     SETTINGS
 };
 
 static const char *const setting_names[SETTINGS + 1] = {
-    "layout", "key",    "format",  "encoding",   "dialect", "overpunch", "length",
-    "unique", "header", "trailer", "repeatable", "path",    "temporary", "like"};
+    "layout", "key",    "format",  "encoding", "dialect",    "overpunch", "length",
+    "unique", "header", "trailer", "path",     "repeatable", "temporary", "like"};
 
 typedef struct declaration declaration;
 struct declaration {

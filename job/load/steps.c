@@ -214,7 +214,7 @@ static bool read_checkpoint_records(bl_loader *loader, const bl_yaml *node, uint
     return true;
 }
 
-static bool read_period(bl_loader *loader, const bl_yaml *node, bool *is_once_a_month) {
+static bool read_period(bl_loader *loader, const bl_yaml *node, bl_period *period) {
     static const char *const periods[] = {"day", "month"};
     const char *text = NULL;
     size_t index = 0;
@@ -222,7 +222,7 @@ static bool read_period(bl_loader *loader, const bl_yaml *node, bool *is_once_a_
     BL_TRY(bl_load_text(loader, node, "\"once-per\"", &text));
     if (!bl_choose("period", text, periods, BL_COUNT(periods), &index, loader->error))
         return bl_load_blame(loader, node->position);
-    *is_once_a_month = index == 1;
+    *period = index == 0 ? BL_DAY : BL_MONTH;
     return true;
 }
 
@@ -235,7 +235,7 @@ static bool read_step(bl_loader *loader, const bl_yaml *step) {
     BL_TRY(bl_load_limits(loader, bl_yaml_get(step, "reject-limit"), &draft.settings.reject_limit));
     BL_TRY(read_checkpoint_records(loader, bl_yaml_get(step, "checkpoint-every"),
                                    &draft.settings.checkpoint_records));
-    BL_TRY(read_period(loader, bl_yaml_get(step, "once-per"), &draft.settings.is_once_a_month));
+    BL_TRY(read_period(loader, bl_yaml_get(step, "once-per"), &draft.settings.once_per));
     BL_PUSH(loader->arena, loader->steps, draft);
     return true;
 }

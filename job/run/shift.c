@@ -2,6 +2,7 @@
 #include "engine/base/time.h"
 #include "job/run/step_run.h"
 #include "partition/crew.h"
+#include "partition/disorder.h"
 
 static const double CHECKPOINT_SECONDS = 2;
 static const double CHECKPOINT_SHARE = 0.02; /* Of the time, at most, however slow the disk is. */
@@ -75,5 +76,8 @@ bool bl_run_partitions(bl_step_run_state *run) {
     const bool has_finished = bl_crew_run(run->work, &orders, run->error);
     bl_tally_free(&s.rejects);
     /* Bad data that failed a partition is often also the cause of too many rejects. */
-    return has_no_failures(run) && has_finished;
+    if (has_no_failures(run) && has_finished) return true;
+    if (bl_stop_is_unwanted(run->options->stop, &(bl_error){0}))
+        bl_disorder_spot_check(run->work, run->error);
+    return false;
 }

@@ -42,7 +42,7 @@ static bool read_stamp(bl_step_run_state *run) {
 static void align(bl_step_run_state *run, bl_checksum master) {
     if (run->is_stamp_aligned) return;
     run->is_stamp_aligned = true;
-    const bl_stamp_fit fit = bl_stamp_align(run->stamp, master);
+    const bl_stamp_fit fit = bl_stamp_align(run->stamp, master, run->options->is_mended);
     if (fit != BL_STAMP_AGREES)
         bl_work_note(run->work, "\"%s\" %s", run->inputs[0].file->path,
                      fit == BL_STAMP_IS_AHEAD
