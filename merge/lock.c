@@ -9,7 +9,6 @@
 #include <unistd.h>
 
 #include "engine/base/time.h"
-#include "engine/io/disk.h"
 #include "engine/io/path.h"
 
 typedef struct bl_lock {
@@ -53,13 +52,16 @@ static bool take(bl_arena *arena, bl_locks *locks, const char *path, const char 
             return false;
         }
         /* The last holder may have removed the file since it was opened. */
-        if (lstat(lock_path, &named) == 0 && named.st_ino == own.st_ino) {
+        const int naming_error = lstat(lock_path, &named) == 0 ? 0 : errno;
+        if (naming_error == 0 && named.st_ino == own.st_ino) {
             BL_PUSH(arena, locks->held, (lock){lock_path, fd});
             /* The name is a courtesy, and a full disk will show soon enough. */
             bl_disk_write(fd, lock_path, 0, holder, strlen(holder) + 1, &(bl_error){0});
             return true;
         }
         close(fd);
+        if (naming_error != 0 && naming_error != ENOENT)
+            return bl_fail_system(error, BL_RC_CANNOT_START, naming_error, "lock", path);
     }
 }
 

@@ -1,10 +1,7 @@
 /* The sole right to write some files. The kernel holds it, so it ends with its process and is never stale. */
 #pragma once
 
-#include "engine/base/error.h"
-#include "engine/base/memory.h"
-
-typedef BL_VECTOR(const char *) bl_paths;
+#include "engine/io/disk.h"
 
 /* Zeroed, it holds nothing. */
 typedef struct {

@@ -18,15 +18,10 @@ static const char *intent_path(bl_arena *arena, const char *path) {
 }
 
 static bool sync_folders(bl_arena *arena, const bl_publication *publication, bl_error *error) {
-    BL_EACH (replacement, publication->replacements) {
-        bool is_synced = !publication->is_durable;
-        for (const bl_replacement *earlier = publication->replacements.items; earlier < replacement;
-             earlier++)
-            is_synced |=
-                strcmp(bl_path_folder(arena, earlier->to), bl_path_folder(arena, replacement->to)) == 0;
-        BL_TRY(is_synced || bl_disk_sync_folder(replacement->to, error));
-    }
-    return true;
+    bl_paths paths = {0};
+    BL_EACH (replacement, publication->replacements)
+        BL_PUSH(arena, paths, replacement->to);
+    return !publication->is_durable || bl_disk_sync_folders(paths, error);
 }
 
 /* A copy that comes back after a power loss finds its work done, so this needs no sync. */
@@ -46,8 +41,7 @@ static bool complete(bl_arena *arena, const bl_publication *publication, bl_erro
 }
 
 /* Paths are relative to the record, so that it still holds when its folder is moved or copied. */
-static bool write_intent(bl_arena *arena, const bl_publication *publication, const char *path,
-                         bl_error *error) {
+static json_t *intent_json(bl_arena *arena, const bl_publication *publication, const char *path) {
     json_t *replacements = json_array(), *removals = json_array();
     BL_EACH (replacement, publication->replacements)
         json_array_append_new(replacements,
@@ -57,22 +51,27 @@ static bool write_intent(bl_arena *arena, const bl_publication *publication, con
                                       "checksum", bl_json_checksum(replacement->checksum)));
     BL_EACH (removal, publication->removals)
         json_array_append_new(removals, bl_json_exact(bl_path_relative(arena, path, *removal)));
-    json_t *body = BL_PACK("{so so}", "replace", replacements, "remove", removals);
-    const bool ok = bl_document_write(path, INTENT, body, publication->is_durable, error);
+    return BL_PACK("{so so}", "replace", replacements, "remove", removals);
+}
+
+/* A copy that a run left when it was cut off must stay, but may never have reached the disk. */
+static bool save_intent(bl_arena *arena, const bl_publication *publication, const char *path,
+                        bl_error *error) {
+    bl_document_state state = BL_DOCUMENT_MISSING;
+    json_t *found = NULL;
+    BL_TRY(bl_document_read(path, INTENT, &state, &found, error));
+    json_t *body = intent_json(arena, publication, path);
+    const bool ok = json_equal(found, body)
+                        ? !publication->is_durable || bl_disk_sync_file(path, error)
+                        : bl_document_write(path, INTENT, body, publication->is_durable, error);
+    json_decref(found);
     json_decref(body);
     return ok;
 }
 
-/* Writes the copies that are not there yet. */
 static bool commit(bl_arena *arena, const bl_publication *publication, bl_error *error) {
-    BL_EACH (replacement, publication->replacements) {
-        const char *path = intent_path(arena, replacement->to);
-        bl_document_state state = BL_DOCUMENT_MISSING;
-        json_t *body = NULL;
-        BL_TRY(bl_document_read(path, INTENT, &state, &body, error));
-        json_decref(body);
-        BL_TRY(state == BL_DOCUMENT_WHOLE || write_intent(arena, publication, path, error));
-    }
+    BL_EACH (replacement, publication->replacements)
+        BL_TRY(save_intent(arena, publication, intent_path(arena, replacement->to), error));
     return sync_folders(arena, publication, error); /* P2 */
 }
 
@@ -204,6 +203,13 @@ bool bl_publish_recover(bl_arena *arena, bl_paths paths, bl_note_taker *note, vo
     return true;
 }
 
+/* If there is no telling, recovery says why. */
+static bool may_have_intent(bl_arena *arena, const char *path) {
+    bool exists = false;
+    return !bl_disk_read(intent_path(arena, path), &exists, NULL, &(bl_checksum){0}, &(bl_error){0}) ||
+           exists;
+}
+
 bool bl_publish_claim(bl_arena *arena, bl_locks *locks, bl_paths paths, const char *holder, bool is_durable,
                       bl_note_taker *note, void *listener, bl_error *error) {
     BL_EACH (path, paths)
@@ -212,7 +218,7 @@ bool bl_publish_claim(bl_arena *arena, bl_locks *locks, bl_paths paths, const ch
         BL_TRY(bl_locks_take(arena, locks, paths, holder, error));
         bool has_intent = false;
         BL_EACH (path, paths)
-            has_intent |= access(intent_path(arena, *path), F_OK) == 0;
+            has_intent |= may_have_intent(arena, *path);
         if (!has_intent) return true;
         bl_locks_release(locks);
         BL_TRY(bl_publish_recover(arena, paths, note, listener, error));

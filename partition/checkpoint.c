@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "engine/io/disk.h"
+#include "engine/io/path.h"
 #include "partition/document.h"
 #include "partition/reuse.h"
 
@@ -80,7 +81,19 @@ static json_t *work_json(const bl_checkpoint *checkpoint, const bl_work *work) {
     return BL_PACK("{so so so so}", "basis", basis, "inputs", inputs, "held", held, "partitions", partitions);
 }
 
-bool bl_checkpoint_save(const bl_checkpoint *checkpoint, bl_work *work, bl_error *error) {
+/* K1: syncing a work file does not save its name, and it lies beside its output, in any folder. */
+static bool save_work_file_names(bl_checkpoint *checkpoint, bl_work *work, bl_error *error) {
+    if (!checkpoint->is_durable || checkpoint->has_saved_names) return true;
+    bl_paths outputs = {0};
+    for (size_t i = 0; i < bl_step_output_count(work->step); i++)
+        BL_PUSH(&work->arena, outputs,
+                bl_path_identify(&work->arena, bl_step_output(work->step, i)->file->path).resolved);
+    checkpoint->has_saved_names = bl_disk_sync_folders(outputs, error);
+    return checkpoint->has_saved_names;
+}
+
+bool bl_checkpoint_save(bl_checkpoint *checkpoint, bl_work *work, bl_error *error) {
+    BL_TRY(save_work_file_names(checkpoint, work, error));
     bl_arena arena = {0};
     const char *paths[2];
     bl_checkpoint_files(checkpoint, &arena, paths);

@@ -18,9 +18,10 @@ typedef struct {
     const char *path;
     BL_VECTOR(bl_basis_part) basis;
     bool is_durable;
+    bool has_saved_names; /* Of this run's work files. */
 } bl_checkpoint;
 
-bool bl_checkpoint_save(const bl_checkpoint *checkpoint, bl_work *work, bl_error *error);
+bool bl_checkpoint_save(bl_checkpoint *checkpoint, bl_work *work, bl_error *error);
 /* Gives `work` the saved partitions, with the pieces that are still good, and notes why any are not. It gets
  * no partitions if there is no checkpoint to use. */
 bool bl_checkpoint_load(const bl_checkpoint *checkpoint, bl_work *work, bl_error *error);

@@ -33,7 +33,9 @@ bool bl_document_write(const char *path, bl_document_kind kind, json_t *body, bo
     const bool ok = bl_disk_write(fd, path, 0, text.bytes, text.size, error);
     bl_buffer_free(&text);
     if (!ok) close(fd);
-    return ok && bl_disk_close(fd, path, is_durable, error);
+    if (ok && bl_disk_close(fd, path, is_durable, error)) return true;
+    unlink(path); /* After a failed sync it would read as whole, yet never reach the disk. */
+    return false;
 }
 
 static bl_document_state judge(const json_t *document, bl_document_kind kind) {

@@ -24,7 +24,7 @@ typedef enum {
 } bl_document_state;
 
 void bl_document_format(bl_buffer *text, bl_document_kind kind, json_t *body);
-/* Makes a new, private file. */
+/* Makes a new, private file, or leaves none. */
 bool bl_document_write(const char *path, bl_document_kind kind, json_t *body, bool is_durable,
                        bl_error *error);
 /* Fails only if the file cannot be read. `body` is NULL unless it is whole; release it with json_decref. */

@@ -1,5 +1,6 @@
 #include "engine/io/disk.h"
 
+#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <linux/limits.h>
@@ -13,15 +14,28 @@
 enum { READ_BYTES = 256 << 10 };
 #define ACCESS_LIST "system.posix_acl_access"
 
+static bool is_empty(const char *folder) {
+    DIR *entries = opendir(folder);
+    int count = 0;
+    while (entries && count <= 2 && readdir(entries))
+        count++;
+    if (entries) closedir(entries);
+    return entries && count <= 2; /* "." and ".." */
+}
+
+/* A process that was killed between making a folder and saving its name leaves the folder empty. */
+static bool may_be_unsaved(bl_arena *arena, const char *folder) {
+    return is_empty(folder) && access(bl_path_folder(arena, folder), R_OK | W_OK) == 0;
+}
+
 static bool make_folder(bl_arena *arena, const char *folder, bool is_durable, bl_error *error) {
     struct stat status;
-    if (stat(folder, &status) == 0) return true;
+    if (stat(folder, &status) == 0)
+        return !is_durable || !may_be_unsaved(arena, folder) || bl_disk_sync_folder(folder, error);
     BL_TRY(make_folder(arena, bl_path_folder(arena, folder), is_durable, error));
     if (mkdir(folder, 0777) != 0 && errno != EEXIST)
         return bl_fail_system(error, BL_RC_CANNOT_START, errno, "make the folder", folder);
-    if (!is_durable || bl_disk_sync_folder(folder, error)) return true;
-    (void)rmdir(folder); /* Or the next run would take it for saved. */
-    return false;
+    return !is_durable || bl_disk_sync_folder(folder, error);
 }
 
 bool bl_disk_make_folders(const char *path, bool is_durable, bl_error *error) {
@@ -41,6 +55,23 @@ bool bl_disk_sync_folder(const char *path, bl_error *error) {
     if (fd >= 0) close(fd);
     bl_arena_free(&arena);
     return ok;
+}
+
+bool bl_disk_sync_folders(bl_paths paths, bl_error *error) {
+    BL_EACH (path, paths) {
+        const size_t folder_bytes = (size_t)(strrchr(*path, '/') + 1 - *path);
+        bool is_synced = false;
+        for (const char **earlier = paths.items; earlier < path; earlier++)
+            is_synced |= strncmp(*earlier, *path, folder_bytes) == 0 && !strchr(*earlier + folder_bytes, '/');
+        BL_TRY(is_synced || bl_disk_sync_folder(*path, error));
+    }
+    return true;
+}
+
+bool bl_disk_sync_file(const char *path, bl_error *error) {
+    const int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    return fd >= 0 ? bl_disk_close(fd, path, true, error)
+                   : bl_fail_system(error, BL_RC_FAILED, errno, "open", path);
 }
 
 bool bl_disk_remove(const char *path, bl_error *error) {

@@ -9,10 +9,16 @@
 
 enum { BL_PRIVATE_MODE = 0600 };
 
+typedef BL_VECTOR(const char *) bl_paths;
+
 /* Makes the missing folders above `path`. */
 bool bl_disk_make_folders(const char *path, bool is_durable, bl_error *error);
 /* Saves the names in the folder that holds `path`. */
 bool bl_disk_sync_folder(const char *path, bl_error *error);
+/* The same for several paths, once for each folder. */
+bool bl_disk_sync_folders(bl_paths paths, bl_error *error);
+/* Saves a file that another process wrote. */
+bool bl_disk_sync_file(const char *path, bl_error *error);
 /* A missing file is as good as removed. */
 bool bl_disk_remove(const char *path, bl_error *error);
 
