@@ -49,8 +49,9 @@ size_t bl_machine_run_masters(bl_machine *machine, size_t count);
 const bl_site *bl_machine_fault(const bl_machine *machine);
 /* Appends the fault's code and reason, in UTF-8. */
 void bl_machine_explain(const bl_machine *machine, bl_buffer *code, bl_buffer *reason);
-/* The fault as an error, which does not yet say which record it was. */
-void bl_machine_report(const bl_machine *machine, bl_error *error);
+/* The fault as an error, which does not yet say which record it was. `transaction_file` names the file of the
+ * event's transaction, if it has one. */
+void bl_machine_report(const bl_machine *machine, const char *transaction_file, bl_error *error);
 /* Takes back all that the stopped event did. */
 void bl_machine_undo(bl_machine *machine);
 /* Runs on-reject for the event that was undone. False if it faults. */

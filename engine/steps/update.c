@@ -76,11 +76,13 @@ static void blame(const update_worker *w, const bl_feed *feed, size_t row, bl_er
 }
 
 static bool fail_event(update_worker *w, const bl_event *event, bl_error *error) {
-    bl_machine_report(w->machine, error);
+    const bool has_transaction = event->transaction != BL_NO_TRANSACTION;
+    const size_t input =
+        has_transaction ? bl_feed_origin(w->transactions, event->transaction, &(uint64_t){0}) : 0;
+    bl_machine_report(w->machine, w->context->inputs[input].file->name, error);
     bl_machine_undo(w->machine);
     /* The record that holds bad bytes is named first. */
     const bl_site *fault = bl_machine_fault(w->machine);
-    const bool has_transaction = event->transaction != BL_NO_TRANSACTION;
     const bool is_transaction_first =
         has_transaction && fault->kind == BL_FAULT_INVALID && fault->place.area == BL_AREA_TRANSACTION;
     if (is_transaction_first) blame(w, w->transactions, event->transaction, error);

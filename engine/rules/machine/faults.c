@@ -60,7 +60,7 @@ void bl_machine_explain(const bl_machine *m, bl_buffer *code, bl_buffer *reason)
     }
 }
 
-void bl_machine_report(const bl_machine *m, bl_error *error) {
+void bl_machine_report(const bl_machine *m, const char *transaction_file, bl_error *error) {
     const bl_site *site = m->fault;
     const bl_scope *scope = m->program->scope;
     if (site->kind == BL_FAULT_INVALID) {
@@ -68,15 +68,22 @@ void bl_machine_report(const bl_machine *m, bl_error *error) {
         const uint8_t *record = m->areas[site->place.area].bytes;
         bl_field field = *site->field;
         field.size = (uint32_t)size_at(m, &site->place);
-        bl_report_invalid(names->count ? names->items[0] : "working", scope->encoding, &field,
-                          (size_t)(bytes_at(m, &site->place) - record), record, error);
+        const char *owner = site->place.area == BL_AREA_TRANSACTION ? transaction_file
+                            : names->count                          ? names->items[0]
+                                                                    : "working";
+        bl_report_invalid(owner, scope->encoding, &field, (size_t)(bytes_at(m, &site->place) - record),
+                          record, error);
     } else {
         bl_buffer code = {0}, reason = {0};
         bl_machine_explain(m, &code, &reason);
         bl_error_set(error, BL_RC_FAILED, "%s: %s",
                      site->kind == BL_FAULT_SIZE ? "size fault" : bl_buffer_text(&code),
                      bl_buffer_text(&reason));
-        if (FAULTS[site->kind].hint) bl_error_hint(error, "%s", FAULTS[site->kind].hint);
+        /* A size fault without a value, such as a division by zero, is not helped by a wider field. */
+        const char *hint = site->kind == BL_FAULT_SIZE && !site->has_value
+                               ? "Test the values first, or add ON SIZE ERROR."
+                               : FAULTS[site->kind].hint;
+        if (hint) bl_error_hint(error, "%s", hint);
         bl_buffer_free(&code);
         bl_buffer_free(&reason);
     }
