@@ -11,6 +11,7 @@
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 #include "engine/base/memory.h"
@@ -22,6 +23,7 @@ enum {
     CACHED_CHUNKS = 4,
     DIRECT_CHUNKS = 16,
     DIRECT_ALIGNMENT = 4096,
+    HUGE_PAGE_BYTES = 2 << 20,
     DIRECT_FILE_BYTES_MIN = 4 << 20, /* A smaller file is not worth a ring. */
     WRITEBACK_BYTES = 8 << 20,
 };
@@ -85,7 +87,10 @@ bl_writer *bl_writer_open(int fd, const char *path, uint64_t offset, bl_writer_o
     const bool is_large = options.expected_bytes >= DIRECT_FILE_BYTES_MIN;
     if (options.use_uring && is_large) writer->io = bl_io_open_uring();
     writer->chunk_count = writer->io ? DIRECT_CHUNKS : CACHED_CHUNKS;
-    writer->ring = bl_allocated(aligned_alloc(DIRECT_ALIGNMENT, writer->chunk_count * CHUNK_BYTES));
+    const size_t ring_bytes = writer->chunk_count * CHUNK_BYTES;
+    writer->ring = bl_allocated(aligned_alloc(is_large ? HUGE_PAGE_BYTES : DIRECT_ALIGNMENT, ring_bytes));
+    /* A direct write from a huge page pins one page and is one segment for the disk. */
+    if (is_large) madvise(writer->ring, ring_bytes, MADV_HUGEPAGE);
     writer->is_direct = writer->io && options.is_durable && start_direct(writer, offset);
     /* Only a guess, so a failure is left for the writes to find. Direct writes past the end would queue. */
     if (is_large)

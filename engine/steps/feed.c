@@ -135,6 +135,29 @@ static bool look_back(source *s, bool *has_previous, bl_error *error) {
     return true;
 }
 
+/* Meters the window and loads its keys, a tile at a time so that only the first pass waits for the bytes.
+ * Lowers the two places to the first invalid summed number, whose sum it returns, and the first invalid key.
+ */
+static const bl_sum *scan(const bl_feed *feed, const source *s, size_t *bad_sum, size_t *bad_key) {
+    enum { TILE_BYTES = 24 << 10, TILE_ROWS_MIN = 16 };
+    const bl_window *window = &s->window;
+    const size_t tile_rows = (TILE_BYTES / window->stride / TILE_ROWS_MIN + 1) * TILE_ROWS_MIN;
+    const bl_sum *failed = NULL;
+    for (size_t row = 0; row < window->count; row += tile_rows) {
+        const size_t rows = BL_MIN(tile_rows, window->count - row);
+        const uint8_t *records = window->records + row * window->stride;
+        size_t culprit = rows;
+        const bl_sum *sum = bl_stream_meter(s->stream, feed->kernels, records, rows * window->stride,
+                                            feed->block->is_held, &feed->block->tally, &culprit);
+        if (sum && !failed) *bad_sum = row + culprit;
+        if (!failed) failed = sum;
+        culprit = bl_key_load(s->stream->key, feed->kernels, records, window->stride, rows,
+                              window->words + row, window->pitch);
+        if (culprit < rows) *bad_key = BL_MIN(*bad_key, row + culprit);
+    }
+    return failed;
+}
+
 static bool refill(const bl_feed *feed, source *s, bl_error *error) {
     bl_window *window = &s->window;
     const bl_key *key = s->stream->key;
@@ -149,11 +172,8 @@ static bool refill(const bl_feed *feed, source *s, bl_error *error) {
     if (starts_block && s->first > 0) BL_TRY(look_back(s, &has_previous, error));
     BL_TRY(bl_input_read(s->input, feed->io, s->first, count, window->records, error));
 
-    size_t bad_sum = count;
-    const bl_sum *sum = bl_stream_meter(s->stream, feed->kernels, window->records, count * window->stride,
-                                        feed->block->is_held, &feed->block->tally, &bad_sum);
-    const size_t bad_key =
-        bl_key_load(key, feed->kernels, window->records, window->stride, count, window->words, window->pitch);
+    size_t bad_sum = count, bad_key = count;
+    const bl_sum *sum = scan(feed, s, &bad_sum, &bad_key);
     compare_neighbours(feed, window, key, key->words.count, has_previous, s->order);
     if (starts_block) window->starts_key[0] = 1;
     size_t bad_order = find_byte(s->order, -1, count);

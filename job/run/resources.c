@@ -4,7 +4,7 @@
 #include "partition/split.h"
 
 enum {
-    BLOCK_BYTES = 512 << 10, /* With its columns and its output, about a core's own cache. */
+    BLOCK_BYTES = 768 << 10, /* With its columns and its output, about a core's own cache. */
     PARTITION_BYTES = 64 << 20,
     DEFAULT_PARTITIONS_MAX = 16,
     BASE_MEMORY_BYTES = 24 << 20, /* The program, its libraries and the writers. */

@@ -4,7 +4,12 @@
 
 #include "engine/rules/machine/operations.h"
 
-BL_INLINE int64_t load_text(const uint8_t *bytes, const bl_op *op) {
+/* This is often the first touch of a record since it was read, and a branch waits for it. */
+BL_INLINE int64_t load_text(const area_state *area, const bl_op *op, int64_t shift) {
+    enum { RECORDS_AHEAD = 16 };
+    const uint8_t *bytes = area->bytes + op->place.offset + shift;
+    /* NOLINTNEXTLINE(performance-no-int-to-ptr): it may lie past the records, where no pointer may go. */
+    __builtin_prefetch((const void *)((uintptr_t)bytes + RECORDS_AHEAD * area->size));
     uint64_t word;
     memcpy(&word, bytes, sizeof word);
     return (int64_t)(be64toh(word) >> op->mode);
@@ -77,7 +82,7 @@ BL_INLINE const bl_number_format *format_of(const bl_op *op) {
 #define DO_ADD_TO_COLUMN                                                                                     \
     if (BL_UNLIKELY(!add_to_column(m, r, next))) GO_ON;                                                      \
     next += BL_POSTING_OPERATIONS
-#define DO_LOAD_TEXT TO = load_text(next->area->bytes + OP->place.offset + r[OP->place.shift], OP)
+#define DO_LOAD_TEXT TO = load_text(next->area, OP, r[OP->place.shift])
 #define DO_ADD TO = LEFT + RIGHT
 #define DO_SUBTRACT TO = LEFT - RIGHT
 #define DO_MULTIPLY TO = LEFT * RIGHT
