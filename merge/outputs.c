@@ -59,7 +59,7 @@ bool bl_outputs_open(bl_outputs *outputs, bl_error *error) {
 }
 
 static void close_file(int *fd) {
-    if (*fd >= 0) close(*fd);
+    if (*fd >= 0) bl_disk_let_go(*fd);
     *fd = -1;
 }
 

@@ -179,6 +179,9 @@ static void fail_partition(task *t) {
     if (c->is_halted) return;
     t->partition->error = bl_arena_copy(&c->work->arena, &t->error, sizeof t->error);
     set_state(t, BL_PARTITION_FAILED);
+    /* What follows is out of place, and the rerun will copy it. */
+    for (size_t output = 0; output < bl_step_output_count(c->work->step); output++)
+        bl_writer_keep_cached(c->orders->writers[output]);
 }
 
 static void commit(task *t) {

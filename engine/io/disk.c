@@ -11,7 +11,7 @@
 #include "engine/io/io.h"
 #include "engine/io/path.h"
 
-enum { READ_BYTES = 256 << 10 };
+enum { READ_BYTES = 256 << 10, SLOW_TO_FREE_BYTES = 16 << 20 };
 #define ACCESS_LIST "system.posix_acl_access"
 
 static bool is_empty(const char *folder) {
@@ -97,6 +97,14 @@ bool bl_disk_write(int fd, const char *path, uint64_t offset, const void *bytes,
     bl_transfer transfer = {fd, true, (uint8_t *)bytes, size_bytes, offset};
     return bl_io_move(NULL, &transfer) ||
            bl_fail_system(error, BL_RC_FAILED, transfer.error_number, "write", path);
+}
+
+void bl_disk_let_go(int fd) {
+    struct stat status;
+    if (fstat(fd, &status) == 0 && status.st_nlink == 0 && status.st_size >= SLOW_TO_FREE_BYTES)
+        bl_io_close_behind(fd);
+    else
+        close(fd);
 }
 
 bool bl_disk_close(int fd, const char *path, bool is_durable, bl_error *error) {

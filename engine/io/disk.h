@@ -27,6 +27,9 @@ bool bl_disk_remove(const char *path, bl_error *error);
 int bl_disk_open_private(const char *path, bool may_keep, bl_error *error);
 bool bl_disk_write(int fd, const char *path, uint64_t offset, const void *bytes, size_t size_bytes,
                    bl_error *error);
+/* Closes a file whose contents no longer matter, or never changed, without waiting for its space to be freed.
+ */
+void bl_disk_let_go(int fd);
 /* Closes `fd` whatever the result. */
 bool bl_disk_close(int fd, const char *path, bool is_durable, bl_error *error);
 typedef BL_VECTOR(struct stat) bl_statuses;

@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "engine/base/time.h"
+#include "engine/io/disk.h"
 #include "engine/record/show.h"
 
 /* File times move in ticks, and a second change within one leaves them as they are. So this waits for the
@@ -58,7 +59,7 @@ bool bl_input_open(bl_input *input, const bl_file *file, bl_error *error) {
 }
 
 void bl_input_close(bl_input *input) {
-    if (input->file && input->fd >= 0) close(input->fd);
+    if (input->file && input->fd >= 0) bl_disk_let_go(input->fd);
     input->fd = -1;
     for (bl_end end = 0; end < BL_ENDS; end++)
         bl_buffer_free(&input->ends[end]);

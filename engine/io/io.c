@@ -94,3 +94,11 @@ bool bl_io_move(bl_io *io, bl_transfer *transfer) {
     bl_io_finish(io, transfer);
     return transfer->done == transfer->size;
 }
+
+void bl_io_close_behind(int fd) {
+    bl_io *io = bl_io_open_uring();
+    /* A ring keeps its registered files open, and is torn down in the background. */
+    if (io) (void)io_uring_register_files(&io->ring, &fd, 1);
+    close(fd);
+    bl_io_close(io);
+}

@@ -29,3 +29,7 @@ void bl_io_start(bl_io *io, bl_transfer *transfer);
 void bl_io_finish(bl_io *io, bl_transfer *transfer);
 /* Both at once. True if every byte was moved. */
 bool bl_io_move(bl_io *io, bl_transfer *transfer);
+
+/* The last close of a large file that has been removed takes about as long as reading it. This closes `fd`
+ * and, where io_uring is allowed, leaves that work to the kernel's own threads. */
+void bl_io_close_behind(int fd);

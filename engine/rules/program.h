@@ -47,6 +47,8 @@
     X(SUBTRACT)                                                                                              \
     X(MULTIPLY)                                                                                              \
     X(DIVIDE_BY_CONSTANT) /* The magnitude becomes (magnitude + bias) * multiplier / 2^(64 + mode). */       \
+    X(DIVIDE)             /* As DIVIDE_WIDE. */                                                              \
+    X(SIGN)                                                                                                  \
     X(WIDEN)                                                                                                 \
     X(ADD_WIDE)                                                                                              \
     X(SUBTRACT_WIDE)                                                                                         \
@@ -189,5 +191,8 @@ const bl_program *bl_rules_compile(bl_arena *arena, const bl_scope *scope,
                                    const bl_statements *const blocks[BL_RULE_BLOCKS]);
 const bl_program *bl_check_compile(bl_arena *arena, const bl_scope *scope, const bl_condition *check,
                                    bl_position position, const int *total_scales);
+/* Whether on-master gives the same results for the keys in any order, once all their transactions have run.
+ */
+bool bl_program_can_defer_masters(const bl_program *program);
 /* The most decimal places of anything that is added to the total. */
 int bl_program_total_scale(const bl_program *program, size_t total);

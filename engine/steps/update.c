@@ -166,8 +166,9 @@ static bool run_events(update_worker *w, const bl_event *events, size_t count, b
     return true;
 }
 
-static bool run_masters_alone(update_worker *w, bl_error *error) {
-    const size_t count = bl_feed_window(w->masters)->count, done = bl_machine_run_masters(w->machine, count);
+static bool run_masters(update_worker *w, bl_error *error) {
+    const size_t count = bl_feed_window(w->masters)->count + w->matcher.new_key_count;
+    const size_t done = bl_machine_run_masters(w->machine, count);
     count_warnings(w);
     return done == count || fail_event(w, &(bl_event){(uint32_t)done, BL_NO_TRANSACTION}, error);
 }
@@ -183,10 +184,11 @@ static bool run_window(update_worker *w, bl_error *error) {
     }
     bl_machine_take_transactions(w->machine, count);
     if (w->block->is_held) return reject_held(w, count, error) && run_events(w, w->matcher.events, 0, error);
-    if (!w->plan->has_on_master) return run_events(w, w->matcher.events, count, error);
-    if (count == 0) return run_masters_alone(w, error);
-    return run_events(w, w->matcher.all_events,
-                      bl_matcher_add_masters(&w->matcher, !bl_feed_has_more(w->transactions)), error);
+    const bool is_last = !bl_feed_has_more(w->transactions);
+    if (w->plan->has_on_master && !w->plan->defers_masters && count > 0)
+        return run_events(w, w->matcher.all_events, bl_matcher_add_masters(&w->matcher, is_last), error);
+    BL_TRY(run_events(w, w->matcher.events, count, error));
+    return !w->plan->has_on_master || !is_last || run_masters(w, error);
 }
 
 static void gather_rows(update_worker *w, size_t row, size_t end) {

@@ -313,6 +313,7 @@ static bool compile_rules(const planner *p) {
     p->update->program = bl_rules_compile(p->arena, p->scope, blocks);
     p->step->reads_headers = p->update->program->reads_headers;
     p->update->has_on_master = blocks[BL_ON_MASTER];
+    p->update->defers_masters = bl_program_can_defer_masters(p->update->program);
     p->update->has_on_reject = blocks[BL_ON_REJECT];
     return true;
 }

@@ -11,6 +11,7 @@ typedef struct {
     const bl_program *program;
     const int *total_scales; /* The totals are the first amounts of a tally. */
     bool has_on_master, has_on_reject;
+    bool defers_masters; /* on-master runs for a whole block after its transactions, which is faster. */
     size_t rejects; /* Its place among the outputs, with the reasons after it; 0 if there is no such file. */
     size_t applied, rejected, inserted, deleted; /* Places among a tally's counts. */
 } bl_update;

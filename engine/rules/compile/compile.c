@@ -82,3 +82,14 @@ int bl_program_total_scale(const bl_program *program, size_t total) {
     }
     return scale;
 }
+
+bool bl_program_can_defer_masters(const bl_program *program) {
+    bool uses_working[2] = {0}; /* Elsewhere, and in on-master. */
+    for (size_t i = 0; i < program->ops.count; i++) {
+        const bl_op *op = &program->ops.items[i];
+        const bool is_on_master = i >= program->entries[BL_ON_MASTER] && i < program->entries[BL_ON_REJECT];
+        if (is_on_master && (op->code == BL_OP_WRITE || op->code == BL_OP_WARN)) return false;
+        uses_working[is_on_master] |= op->code == BL_OP_FRESHEN && op->place.area == BL_AREA_WORKING;
+    }
+    return !uses_working[0] || !uses_working[1];
+}

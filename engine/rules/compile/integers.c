@@ -84,8 +84,8 @@ term bl_shift_left(compiler *c, term value, int places) {
 
 term bl_sign(compiler *c, term value) {
     if (value.low > 0 || value.high < 0) return bl_constant(value.low > 0 ? 1 : -1);
-    const bl_width width = BL_MAX(width_of(value), BL_WIDE);
-    const bl_op op = {width == BL_BIG ? BL_OP_SIGN_BIG : BL_OP_SIGN_WIDE,
+    const bl_width width = width_of(value);
+    const bl_op op = {(bl_opcode[]){BL_OP_SIGN, BL_OP_SIGN_WIDE, BL_OP_SIGN_BIG}[width],
                       .left = bl_register_of(c, value, width)};
     return bl_emit_value(c, op, BL_NARROW, -1, 1);
 }
@@ -129,9 +129,8 @@ term bl_divide(compiler *c, term dividend, term divisor, bl_rounding rounding) {
         return bl_emit_value(
             c, by_constant(bl_register_of(c, dividend, width), (uint64_t)divisor.low, (uint64_t)bias), width,
             low, high);
-    width = BL_MAX(width, BL_WIDE);
-    bl_op op = {width == BL_BIG ? BL_OP_DIVIDE_BIG : BL_OP_DIVIDE_WIDE, .mode = (uint8_t)rounding,
-                .left = bl_register_of(c, dividend, width)};
+    bl_op op = {(bl_opcode[]){BL_OP_DIVIDE, BL_OP_DIVIDE_WIDE, BL_OP_DIVIDE_BIG}[width],
+                .mode = (uint8_t)rounding, .left = bl_register_of(c, dividend, width)};
     op.right = bl_register_of(c, divisor, width);
     if (rounding == BL_ROUNDING_PROHIBITED)
         op.jump = bl_fault_label(

@@ -15,6 +15,14 @@ BL_INLINE int64_t load_text(const area_state *area, const bl_op *op, int64_t shi
     return (int64_t)(be64toh(word) >> op->mode);
 }
 
+/* Most moves of text set a flag. */
+BL_INLINE void copy(uint8_t *to, const uint8_t *from, size_t size) {
+    if (size == 1)
+        *to = *from;
+    else
+        memmove(to, from, size);
+}
+
 BL_INLINE void store(const instruction *next, size_t row, int64_t value) {
     uint8_t *changed = next->changed;
     next->values[row] = value;
@@ -182,9 +190,14 @@ ENCODE_WIDE:
     bl_number_encode(format_of(OP), WIDE(left), bytes_at(m, &OP->place));
     GO_ON;
 COPY:
-    memmove(bytes_at(m, &OP->place), bytes_at(m, &OP->source), size_at(m, &OP->place));
+    copy(bytes_at(m, &OP->place), bytes_at(m, &OP->source), size_at(m, &OP->place));
     GO_ON;
 
+DIVIDE:
+    JUMP_IF(!divide(LEFT, RIGHT, OP->mode, &TO));
+SIGN:
+    TO = (LEFT > 0) - (LEFT < 0);
+    GO_ON;
 WIDEN:
     set_wide(r, OP->to, LEFT);
     GO_ON;

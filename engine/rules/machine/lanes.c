@@ -59,11 +59,19 @@ static int64_t *working_row(bl_lanes *lanes, uint32_t column) {
     return lanes->working_columns.items[lanes->working_columns.count - 1].values;
 }
 
+/* Whether it moves one constant byte to a fixed place in the master. */
+static bool sets_flag(const bl_machine *m, const bl_op *op) {
+    return op->place.area == BL_AREA_MASTER && op->place.shift == BL_ZERO_REGISTER &&
+           op->source.shift == BL_ZERO_REGISTER && op->source.area == m->program->scope->areas.count &&
+           m->registers[op->place.size] == 1;
+}
+
 /* How many registers an operation reads as each operand and writes; false if lanes cannot run it. */
-static bool measure(const bl_op *op, size_t *reads, size_t *writes) {
+static bool measure(const bl_machine *m, const bl_op *op, size_t *reads, size_t *writes) {
     *reads = *writes = 1;
     switch (op->code) {
     case BL_OP_LOAD_TEXT: return op->place.area == BL_AREA_MASTER && op->place.shift == BL_ZERO_REGISTER;
+    case BL_OP_COPY: *writes = 0; return sets_flag(m, op);
     case BL_OP_FRESHEN: *writes = 0; return op->place.area == BL_AREA_WORKING;
     case BL_OP_NEXT:
     case BL_OP_JUMP:
@@ -79,6 +87,8 @@ static bool measure(const bl_op *op, size_t *reads, size_t *writes) {
     case BL_OP_ADD:
     case BL_OP_SUBTRACT:
     case BL_OP_MULTIPLY:
+    case BL_OP_SIGN:
+    case BL_OP_DIVIDE:
     case BL_OP_DIVIDE_BY_CONSTANT: return true;
     case BL_OP_WIDEN: *writes = 2; return true;
     case BL_OP_SIGN_WIDE: *reads = 2; return true;
@@ -96,7 +106,7 @@ static step plan_step(const bl_machine *m, bl_lanes *lanes, size_t place) {
     const bl_op *op = &m->code[place].op;
     size_t reads = 0, writes = 0;
     step s = {&m->code[place], (int64_t)place,
-              !measure(op, &reads, &writes) || lanes->steps.count >= STEPS_MAX};
+              !measure(m, op, &reads, &writes) || lanes->steps.count >= STEPS_MAX};
     if (s.parks || op->code == BL_OP_ADD_TO_COLUMN) return s;
     for (uint32_t half = 0; half < reads; half++) {
         s.left[half] = register_row(m, lanes, op->left + half);
@@ -190,6 +200,8 @@ BL_INLINE void run_step(bl_machine *m, const step *s, size_t row, int64_t *restr
     const bl_op op = s->source->op; /* A copy, which no store can be thought to change. */
     const int64_t here = s->place, target = op.jump, *left = s->left[0], *right = s->right[0];
     int64_t *to = s->to[0], *other = s->other[0] ? s->other[0] : s->source->values + row;
+    const size_t stride = m->areas[BL_AREA_MASTER].size;
+    uint8_t *records = m->rows[BL_AREA_MASTER].records + row * stride;
     switch (op.code) {
     case BL_OP_NEXT: EACH_LANE GO_IF(true, ENDED); break;
     case BL_OP_JUMP: EACH_LANE GO_IF(true, target); break;
@@ -206,13 +218,10 @@ BL_INLINE void run_step(bl_machine *m, const step *s, size_t row, int64_t *restr
         }
         break;
     }
-    case BL_OP_LOAD_TEXT: {
-        const size_t stride = m->areas[BL_AREA_MASTER].size;
-        m->kernels->load_words(m->rows[BL_AREA_MASTER].records + row * stride + op.place.offset, sizeof *to,
-                               0, stride, LANES, (uint64_t *)to);
+    case BL_OP_LOAD_TEXT:
+        m->kernels->load_words(records + op.place.offset, sizeof *to, 0, stride, LANES, (uint64_t *)to);
         EACH_LANE to[lane] = (int64_t)((uint64_t)to[lane] >> op.mode);
         break;
-    }
     case BL_OP_ADD: EACH_LANE SET((uint64_t)left[lane] + (uint64_t)right[lane]); break;
     case BL_OP_SUBTRACT: EACH_LANE SET((uint64_t)left[lane] - (uint64_t)right[lane]); break;
     case BL_OP_MULTIPLY: EACH_LANE SET((uint64_t)left[lane] * (uint64_t)right[lane]); break;
@@ -220,9 +229,25 @@ BL_INLINE void run_step(bl_machine *m, const step *s, size_t row, int64_t *restr
         for (size_t lane = 0; lane < LANES; lane++)
             to[lane] = divide_by_constant(left[lane], &op);
         break;
+    case BL_OP_DIVIDE:
+        for (size_t lane = 0; lane < LANES; lane++)
+            if (TAKES_PART && !divide(left[lane], right[lane], op.mode, &to[lane])) places[lane] = target;
+        break;
+    case BL_OP_SIGN: EACH_LANE to[lane] = (left[lane] > 0) - (left[lane] < 0); break;
+    case BL_OP_COPY: {
+        const uint8_t flag = *bytes_at(m, &op.source);
+        uint8_t *byte = records + op.place.offset;
+        for (size_t lane = 0; lane < LANES; lane++, byte += stride)
+            *byte = (uint8_t)pick(TAKES_PART, flag, *byte);
+        break;
+    }
+    case BL_OP_JUMP_NO_MASTER: {
+        const uint8_t *present = m->present + row;
+        EACH_LANE GO_IF(!present[lane], target);
+        break;
+    }
     case BL_OP_ADD_TO_TOTAL: m->sums[op.index].low += add_lanes(left, places, here); break;
-    /* No lane has lost its master, the working columns start fresh, and the parts of a posting follow it. */
-    case BL_OP_JUMP_NO_MASTER:
+    /* The working columns start fresh, and the parts of a posting follow it. */
     case BL_OP_FRESHEN:
     case BL_OP_ADD_TO_COLUMN: break;
     default: run_wide_step(m, s, places);

@@ -28,6 +28,15 @@ BL_INLINE bool divide_wide(bl_int128 dividend, bl_uint128 divisor, bl_rounding r
     return remainder == 0 || rounding != BL_ROUNDING_PROHIBITED;
 }
 
+BL_INLINE bool divide(int64_t dividend, int64_t divisor, bl_rounding rounding, int64_t *result) {
+    const int64_t sign = dividend >> 63, magnitude = (dividend ^ sign) - sign;
+    const int64_t quotient = magnitude / divisor, remainder = magnitude % divisor, rest = divisor - remainder;
+    const bool is_rounded =
+        (remainder != 0) & rounds_away(rounding, sign, quotient & 1, (remainder > rest) - (remainder < rest));
+    *result = ((quotient + is_rounded) ^ sign) - sign;
+    return remainder == 0 || rounding != BL_ROUNDING_PROHIBITED;
+}
+
 BL_INLINE int64_t pick(bool condition, int64_t if_true, int64_t if_false) {
     return if_false ^ ((if_true ^ if_false) & -(int64_t)condition);
 }
