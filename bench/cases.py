@@ -182,7 +182,7 @@ class Bench:
         runs: list[tuple[Job, float, list[str]]] = [
             (UPDATE, 1, ["--no-sync"]),
             (UPDATE, 1, []),
-            (COMPOUND, 0.04, []),
+            (COMPOUND, 0.01, []),
         ]
         for job, scale, options in runs:
             arguments = (job, self.bank(scale), "--partitions", "8", *options)

@@ -92,8 +92,7 @@ class Workshop:
             [folder / file for file in job.inputs],
             [folder / f"cobol-{file}" for file in job.outputs],
         )
-        # Runs of many seconds vary little.
-        return Contender("cobol", [program], folder, inputs, outputs, repeats_max=3)
+        return Contender("cobol", [program], folder, inputs, outputs, is_slow=True)
 
     def columnar_command(self, *arguments: str | Path) -> Command:
         return [self.columnar_python, BENCH / "peers" / "columnar.py", *arguments]

@@ -1,5 +1,6 @@
 """Runs programs against each other on equal terms."""
 
+import mmap
 import os
 import shlex
 import statistics
@@ -10,6 +11,8 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+SLOW_REPEATS = 3
+CLAIMED_BYTES = 1536 << 20
 Command = Sequence[str | Path | int]
 
 
@@ -31,6 +34,21 @@ def execute(command: Command, folder: Path | None = None, accepted: Sequence[int
     return result.stdout
 
 
+def cache(path: Path) -> None:
+    block = bytearray(1 << 20)
+    with path.open("rb", buffering=0) as file:
+        while file.readinto(block):
+            pass
+
+
+def claim_memory() -> None:
+    """A virtual machine may hand idle memory back to its host, and the next program to need it would pay."""
+    with mmap.mmap(-1, CLAIMED_BYTES, flags=mmap.MAP_PRIVATE) as memory:
+        memory.madvise(mmap.MADV_HUGEPAGE)
+        for offset in range(0, CLAIMED_BYTES, mmap.PAGESIZE):
+            memory[offset] = 1
+
+
 @dataclass
 class Contender:
     name: str
@@ -40,7 +58,7 @@ class Contender:
     outputs: list[Path]
     accepted: Sequence[int] = (0,)
     prints_seconds: bool = False
-    repeats_max: int = sys.maxsize
+    is_slow: bool = False  # Runs of many seconds vary little, and are repeated less.
     preparation: "Contender | None" = None  # Runs before each run, untimed.
 
     def remove_outputs(self) -> None:
@@ -51,6 +69,9 @@ class Contender:
         if self.preparation:
             self.preparation.run()
         os.sync()  # No run pays for writing what an earlier one left.
+        for path in self.inputs:
+            cache(path)
+        claim_memory()
         start = time.perf_counter()
         printed = execute(self.command, self.folder, self.accepted)
         return float(printed) if self.prints_seconds else time.perf_counter() - start
@@ -64,13 +85,6 @@ class Contender:
         kibibytes = int(note.read_text())
         note.unlink()
         return kibibytes * 1024
-
-
-def cache(path: Path) -> None:
-    block = bytearray(1 << 20)
-    with path.open("rb", buffering=0) as file:
-        while file.readinto(block):
-            pass
 
 
 def race(
@@ -87,14 +101,12 @@ def race(
         verify()
     for contender in contenders:
         contender.remove_outputs()
-    for path in {path for contender in contenders for path in contender.inputs}:
-        cache(path)
 
     times: dict[str, list[float]] = {contender.name: [] for contender in contenders}
     for turn in range(repeats):
         first = turn % len(contenders)
         for contender in contenders[first:] + contenders[:first]:
-            if turn < contender.repeats_max:
+            if turn < SLOW_REPEATS or not contender.is_slow:
                 times[contender.name].append(contender.run())
                 contender.remove_outputs()
     for name, seconds in times.items():

@@ -5,6 +5,8 @@
 
 enum {
     BLOCK_BYTES = 768 << 10, /* With its columns and its output, about a core's own cache. */
+    BLOCK_BYTES_MIN = 32 << 10,
+    BLOCKS_PER_THREAD = 16, /* At least, so that costly rules on a small input still fill every core. */
     PARTITION_BYTES = 64 << 20,
     DEFAULT_PARTITIONS_MAX = 16,
     BASE_MEMORY_BYTES = 24 << 20, /* The program, its libraries and the writers. */
@@ -53,15 +55,21 @@ static void choose_back_end(bl_step_run_state *run) {
     run->outcome->io = run->use_uring ? "uring" : "sync";
 }
 
+void bl_run_size_blocks(const bl_step_run_state *run, uint64_t pending_bytes) {
+    const uint64_t share = pending_bytes / (run->work->threads * BLOCKS_PER_THREAD);
+    const size_t chosen = run->options->block_bytes;
+    bl_split_set_quotas(run->work, chosen ? chosen : BL_MIN(BL_MAX(share, BLOCK_BYTES_MIN), BLOCK_BYTES));
+}
+
 bool bl_run_choose_resources(bl_step_run_state *run) {
     const bl_run_options *options = run->options;
     bl_work *work = run->work;
     const size_t block_bytes = options->block_bytes ? options->block_bytes : BLOCK_BYTES;
     BL_TRY(work->context.kernels = bl_kernels_choose(options->simd, run->error));
     run->outcome->simd = work->context.kernels->name;
-    bl_split_set_quotas(work, block_bytes);
     const size_t cores = bl_core_count();
-    work->threads = options->threads ? options->threads : BL_MIN(cores, input_bytes(work) / block_bytes + 1);
+    work->threads =
+        options->threads ? options->threads : BL_MIN(cores, input_bytes(work) / BLOCK_BYTES_MIN + 1);
     choose_back_end(run);
     return fit_memory(run, block_bytes);
 }

@@ -71,6 +71,7 @@ bool bl_run_partitions(bl_step_run_state *run) {
         s.done_bytes += bl_cut_bytes(run->work, &partition->from, bl_partition_reached(partition));
         s.total_bytes += bl_cut_bytes(run->work, &partition->from, &partition->to);
     }
+    bl_run_size_blocks(run, s.total_bytes - s.done_bytes);
     const bl_crew_orders orders = {run->outputs.writers,     run->use_uring, run->planned->checkpoint_records,
                                    run->options->simulation, committed,      &s};
     const bool has_finished = bl_crew_run(run->work, &orders, run->error);

@@ -43,6 +43,7 @@ bl_checksum bl_run_input_checksum(const bl_input *input, bl_checksum records);
 /* resources.c: threads, block size, kernels and back end. */
 bool bl_run_choose_resources(bl_step_run_state *run);
 size_t bl_run_partition_count(const bl_step_run_state *run);
+void bl_run_size_blocks(const bl_step_run_state *run, uint64_t pending_bytes);
 
 /* held.c: finds the masters that --hold-key names. */
 bool bl_run_hold_keys(bl_step_run_state *run);
