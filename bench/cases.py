@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from contenders import COMPOUND, INTEREST, STOCK, UPDATE, Job, Workshop
+from contenders import COMPOUND, INTEREST, STOCK, STOCK_COUNT, UPDATE, Job, Workshop
 from timing import BenchError, Contender, execute, race
 
 ENGINES = {"duckdb": "DuckDB", "polars": "Polars"}
@@ -170,19 +170,21 @@ class Bench:
 
     def stock(self) -> Iterator[Row]:
         folder = self.workshop.stock(self.accounts, self.transactions)
-        bline, floor = self.workshop.bline(STOCK, folder, "--no-sync"), self.workshop.floor(STOCK, folder)
-        times = race(
-            [bline, floor], self.repeats, lambda: verify_same_bytes(bline.outputs[0], folder / "expected.dat")
-        )
-        case = f"{self.title(STOCK)}, EBCDIC and zoned"
-        yield as_long(case, times["bline"], "copy floor", times["floor"], FLOOR_RATIO_MAX["stock"])
+        jobs = {STOCK_COUNT.name: STOCK_COUNT, STOCK.name: STOCK}  # The last leaves the output to verify.
+        contenders = [self.workshop.bline(job, folder, "--no-sync", name=name) for name, job in jobs.items()]
+        ours, expected = contenders[-1].outputs[0], folder / "expected.dat"
+        contenders.append(self.workshop.floor(STOCK, folder))
+        times = race(contenders, self.repeats, lambda: verify_same_bytes(ours, expected))
+        for name, job in jobs.items():
+            case = f"{self.title(job)}, EBCDIC and zoned"
+            yield as_long(case, times[name], "copy floor", times["floor"], FLOOR_RATIO_MAX["stock"])
 
     def rerun(self) -> Iterator[Row]:
         """Partition 3 of 8 fails, and the same command finishes the job."""
         runs: list[tuple[Job, float, list[str]]] = [
             (UPDATE, 1, ["--no-sync"]),
             (UPDATE, 1, []),
-            (COMPOUND, 0.01, []),
+            (COMPOUND, 0.02, []),
         ]
         for job, scale, options in runs:
             arguments = (job, self.bank(scale), "--partitions", "8", *options)

@@ -25,8 +25,12 @@ UPDATE = Job("update", BANK / "update.yaml", ["master.dat", "trans.dat"], ["new-
 INTEREST = Job("interest", BANK / "interest.yaml", ["master.dat"], ["accrued-master.dat"])
 COMPOUND = Job("compound interest", BENCH / "compound.yaml", INTEREST.inputs, INTEREST.outputs)
 STOCK = Job(
-    "stock", BENCH / "stock" / "stock.yaml", ["items.dat", "movements.dat"], ["new-items.dat", "refused.dat"]
+    "stock value",
+    BENCH / "stock" / "stock.yaml",
+    ["items.dat", "movements.dat"],
+    ["new-items.dat", "refused.dat"],
 )
+STOCK_COUNT = replace(STOCK, name="stock count", path=STOCK.path.with_name("count.yaml"))
 
 
 @dataclass(frozen=True)

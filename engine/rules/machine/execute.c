@@ -3,16 +3,25 @@
 #include <endian.h>
 
 #include "engine/rules/machine/operations.h"
+#include "engine/rules/machine/undo.h"
 
 /* This is often the first touch of a record since it was read, and a branch waits for it. */
 BL_INLINE int64_t load_text(const area_state *area, const bl_op *op, int64_t shift) {
     enum { RECORDS_AHEAD = 16 };
-    const uint8_t *bytes = area->bytes + op->place.offset + shift;
+    const uint8_t *bytes = record_of(area) + op->place.offset + shift;
     /* NOLINTNEXTLINE(performance-no-int-to-ptr): it may lie past the records, where no pointer may go. */
     __builtin_prefetch((const void *)((uintptr_t)bytes + RECORDS_AHEAD * area->size));
     uint64_t word;
     memcpy(&word, bytes, sizeof word);
     return (int64_t)(be64toh(word) >> op->mode);
+}
+
+BL_INLINE void add_to_sum(addend_sum *sum, int64_t value) {
+    int64_t narrow = 0;
+    if (BL_UNLIKELY(__builtin_add_overflow(sum->narrow, value, &narrow)))
+        sum->low += value;
+    else
+        sum->narrow = narrow;
 }
 
 /* Most moves of text set a flag. */
@@ -69,16 +78,12 @@ BL_INLINE const bl_number_format *format_of(const bl_op *op) {
 /* The commonest operations. Each either leaves, or ends with `next` just before the operation that follows.
  */
 #define DO_NEXT                                                                                              \
-    if (BL_UNLIKELY(event == end)) return count;                                                             \
-    m->event = *event;                                                                                       \
+    if (BL_UNLIKELY(event == end)) goto ENDED;                                                               \
     master->row = event->master;                                                                             \
-    master->bytes = masters + event->master * master->size;                                                  \
-    if (event++->transaction == BL_NO_TRANSACTION) GO_TO(on_master);                                         \
-    transaction->row = event[-1].transaction;                                                                \
-    transaction->bytes = transactions + transaction->row * transaction->size;                                \
+    if ((transaction->row = event++->transaction) == BL_NO_TRANSACTION) GO_TO(on_master);                    \
     GO_TO(on_transaction)
 #define DO_APPLIED                                                                                           \
-    m->effects.applied++;                                                                                    \
+    applied++;                                                                                               \
     m->undo.size = 0;                                                                                        \
     DO_NEXT
 #define DO_JUMP_INSIDE LEAVE_IF(is_inside(LEFT, OP))
@@ -95,7 +100,7 @@ BL_INLINE const bl_number_format *format_of(const bl_op *op) {
 #define DO_SUBTRACT TO = LEFT - RIGHT
 #define DO_MULTIPLY TO = LEFT * RIGHT
 #define DO_DIVIDE_BY_CONSTANT TO = divide_by_constant(LEFT, OP)
-#define DO_ADD_TO_TOTAL m->sums[OP->index].low += LEFT
+#define DO_ADD_TO_TOTAL add_to_sum(next->sum, LEFT)
 
 /* Going from one operation to the next costs more than most of these do, so each pair of them has code of its
  * own. The preprocessor cannot nest a list in itself, and so has it twice. */
@@ -139,13 +144,12 @@ size_t bl_execute(bl_machine *m, const bl_event *events, size_t count, const ins
 
     int64_t *const r = m->registers;
     area_state *const master = &m->areas[BL_AREA_MASTER], *const transaction = &m->areas[BL_AREA_TRANSACTION];
-    uint8_t *const masters = m->rows[BL_AREA_MASTER].records;
-    uint8_t *const transactions = m->rows[BL_AREA_TRANSACTION].records;
     const instruction *const on_master = entry ? entry : m->code + m->program->entries[BL_ON_MASTER];
     const instruction *const on_transaction =
         entry ? entry : m->code + m->program->entries[BL_ON_TRANSACTION];
     const bl_event *event = events, *const end = events + count;
     const instruction *next = NULL;
+    uint64_t applied = 0;
 
 NEXT:
     DO_NEXT;
@@ -154,7 +158,10 @@ APPLIED:
     EACH_FIRST(CODE_FROM);
 FAULT:
     m->fault = &m->program->sites.items[OP->index];
-    return (size_t)(event - events) - 1;
+    count = (size_t)(event - events) - 1;
+ENDED:
+    m->effects.applied += applied;
+    return count;
 JUMP:
     GO_TO(next->target);
 JUMP_OUTSIDE_WIDE:
@@ -220,10 +227,13 @@ SIGN_WIDE:
     TO = (WIDE(left) > 0) - (WIDE(left) < 0);
     GO_ON;
 ADD_TO_TOTAL_WIDE:
-    add_wide_to_sum(&m->sums[OP->index], WIDE(left));
+    add_wide_to_sum(next->sum, WIDE(left));
     GO_ON;
 SAVE:
-    bl_save(m, next + 1);
+    if (next[1].op.code == BL_OP_STORE)
+        save_column(m, next + 1);
+    else
+        bl_save(m, next + 1);
     GO_ON;
 
 TO_BIG:

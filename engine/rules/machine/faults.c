@@ -65,7 +65,7 @@ void bl_machine_report(const bl_machine *m, const char *transaction_file, bl_err
     const bl_scope *scope = m->program->scope;
     if (site->kind == BL_FAULT_INVALID) {
         const bl_names *names = &scope->areas.items[site->place.area].names;
-        const uint8_t *record = m->areas[site->place.area].bytes;
+        const uint8_t *record = record_of(&m->areas[site->place.area]);
         bl_field field = *site->field;
         field.size = (uint32_t)size_at(m, &site->place);
         const char *owner = site->place.area == BL_AREA_TRANSACTION ? transaction_file

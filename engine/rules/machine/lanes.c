@@ -291,7 +291,8 @@ BL_FOR_AVX512 static bool run_batch_avx512(bl_machine *m, size_t row, int64_t *p
 /* Hands a lane, with its registers and working items, to the main loop. */
 static bool finish_lane(bl_machine *m, size_t row, size_t lane, int64_t place) {
     const bl_lanes *lanes = m->lanes;
-    const bl_event event = m->event = (bl_event){(uint32_t)(row + lane), BL_NO_TRANSACTION};
+    const bl_event event = {(uint32_t)(row + lane), BL_NO_TRANSACTION};
+    m->areas[BL_AREA_MASTER].row = event.master; /* For the working items' stamp. */
     BL_EACH (result, lanes->results)
         m->registers[result->index] = result->values[lane];
     if (lanes->freshens) bl_blank_area(m, BL_AREA_WORKING);

@@ -10,9 +10,11 @@ static void open_areas(bl_arena *arena, bl_machine *m) {
         const size_t size = area->record->size;
         uint8_t *blank = bl_arena_alloc(arena, size);
         bl_layout_blank(area->layout, blank, size);
-        m->areas[i] = (area_state){bl_arena_copy(arena, blank, size), 0, size, blank, NO_STAMP};
+        m->areas[i] =
+            (area_state){i <= BL_AREA_TRANSACTION ? m->rows[i].records : bl_arena_copy(arena, blank, size), 0,
+                         size, blank, NO_STAMP};
     }
-    m->areas[count].bytes = bl_arena_copy(arena, program->constants.items, program->constants.count);
+    m->areas[count].records = bl_arena_copy(arena, program->constants.items, program->constants.count);
 }
 
 static void open_columns(bl_arena *arena, bl_machine *m) {
@@ -32,6 +34,8 @@ static void link_code(bl_arena *arena, bl_machine *m) {
         const bl_op *op = &m->program->ops.items[i];
         m->code[i] =
             (instruction){.target = m->code + op->jump, .area = &m->areas[op->place.area], .op = *op};
+        if (op->code == BL_OP_ADD_TO_TOTAL || op->code == BL_OP_ADD_TO_TOTAL_WIDE)
+            m->code[i].sum = &m->sums[op->index];
         if (op->code < BL_OP_LOAD || op->code > BL_OP_ADD_TO_COLUMN) continue;
         m->code[i].values = m->columns[op->index].values;
         m->code[i].changed = m->columns[op->index].changed;
@@ -69,7 +73,7 @@ void bl_machine_close(bl_machine *m) {
 }
 
 void bl_machine_set_header(bl_machine *m, size_t area, const uint8_t *record) {
-    memcpy(m->areas[area].bytes, record, m->areas[area].size);
+    memcpy(record_of(&m->areas[area]), record, m->areas[area].size);
 }
 
 bl_effects *bl_machine_effects(bl_machine *m) {
@@ -82,7 +86,7 @@ mpz_ptr bl_machine_big(bl_machine *m, uint32_t at) {
 
 void bl_blank_area(bl_machine *m, uint32_t area) {
     area_state *state = &m->areas[area];
-    memcpy(state->bytes, state->blank, state->size);
+    memcpy(record_of(state), state->blank, state->size);
     state->stamp = stamp_for(m, area);
     for (size_t i = 0; area <= BL_AREA_WORKING && i < m->program->columns.count; i++) {
         if (m->program->columns.items[i].area != area) continue;
@@ -133,7 +137,7 @@ void bl_machine_collect_totals(bl_machine *m, mpz_t *totals, const int *scales) 
         const bl_addend *addend = &m->program->addends.items[i];
         bl_big_set(sum, m->sums[i].high);
         mpz_mul_2exp(sum, sum, 64);
-        bl_big_add(sum, m->sums[i].low);
+        bl_big_add(sum, m->sums[i].low + m->sums[i].narrow);
         mpz_ui_pow_ui(factor, 10, (unsigned long)(scales[addend->total] - addend->scale));
         (addend->is_subtracted ? mpz_submul : mpz_addmul)(totals[addend->total], sum, factor);
         m->sums[i] = (addend_sum){0};
@@ -170,7 +174,7 @@ static void set_reject_field(bl_machine *m, size_t index, const char *text) {
     bl_encoding_encode(scope->encoding, text, strlen(text), encoded, &ignored);
     bl_buffer_text(encoded);
     bl_literal_fill(&(bl_literal){.bytes = encoded->bytes, .size = (uint32_t)encoded->size}, scope->encoding,
-                    false, m->areas[BL_AREA_REJECT].bytes + field->offset, field->size);
+                    false, record_of(&m->areas[BL_AREA_REJECT]) + field->offset, field->size);
     encoded->size = 0;
 }
 

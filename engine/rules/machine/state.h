@@ -16,21 +16,25 @@ typedef struct instruction {
     const void *handler;
     const struct instruction *target;
     const struct area_state *area;
-    int64_t *values;
+    union {
+        int64_t *values;
+        struct addend_sum *sum;
+    };
     uint8_t *changed;
     bl_op op;
 } instruction;
 
 typedef struct area_state {
-    uint8_t *bytes; /* Of the current record. */
-    size_t row;     /* In the columns. */
+    uint8_t *records;
+    size_t row; /* Of the current record, here and in the columns. 0 but for masters and transactions. */
     size_t size;
     const uint8_t *blank;
     uint64_t stamp; /* The key or event for which it was last freshened or found. */
 } area_state;
 
-/* Worth high * 2^64 + low. No block has enough records to overflow either. */
-typedef struct {
+/* Worth narrow + low + high * 2^64. No block has enough records to overflow the last two. */
+typedef struct addend_sum {
+    int64_t narrow;
     bl_int128 low, high;
 } addend_sum;
 
@@ -45,7 +49,6 @@ struct bl_machine {
     addend_sum *sums;
     bl_rows rows[2];
     uint8_t *present;
-    bl_event event;
     area_state areas[BL_AREAS_MAX + 1];
     bl_key_value noted_key;
     bl_buffer undo;
@@ -68,8 +71,12 @@ BL_INLINE void set_wide(int64_t *registers, uint32_t at, bl_int128 value) {
     memcpy(registers + at, &value, sizeof value);
 }
 
+BL_INLINE uint8_t *record_of(const area_state *area) {
+    return area->records + area->row * area->size;
+}
+
 BL_INLINE uint8_t *bytes_at(const bl_machine *m, const bl_place *place) {
-    return m->areas[place->area].bytes + place->offset + m->registers[place->shift];
+    return record_of(&m->areas[place->area]) + place->offset + m->registers[place->shift];
 }
 
 BL_INLINE size_t size_at(const bl_machine *m, const bl_place *place) {
@@ -78,7 +85,9 @@ BL_INLINE size_t size_at(const bl_machine *m, const bl_place *place) {
 
 /* Working items last for a key, and other areas for an event. */
 BL_INLINE uint64_t stamp_for(const bl_machine *m, uint32_t area) {
-    return area == BL_AREA_WORKING ? m->event.master : (uint64_t)m->event.transaction << 32 | m->event.master;
+    return area == BL_AREA_WORKING
+               ? m->areas[BL_AREA_MASTER].row
+               : (uint64_t)m->areas[BL_AREA_TRANSACTION].row << 32 | m->areas[BL_AREA_MASTER].row;
 }
 
 /* Whether a quotient cut towards zero moves away from it. `against_half` compares the remainder, which is not
@@ -103,8 +112,6 @@ struct bl_lanes *bl_lanes_open(bl_arena *arena, bl_machine *m);
 bool bl_lanes_run(bl_machine *m, size_t count, size_t *done);
 /* machine.c */
 void bl_blank_area(bl_machine *m, uint32_t area);
-/* undo.c: logs what `next` will change. */
-void bl_save(bl_machine *m, const instruction *next);
 /* These run the operations that are too long or too rare for the main loop, and say whether to jump. */
 bool bl_execute_big(bl_machine *m, const bl_op *op);
 bool bl_execute_text(bl_machine *m, const bl_op *op);

@@ -4,10 +4,10 @@
 static bool insert(bl_machine *m) {
     const bl_area *areas = m->program->scope->areas.items;
     bl_blank_area(m, BL_AREA_MASTER);
-    if (!bl_key_copy(areas[BL_AREA_TRANSACTION].key, m->areas[BL_AREA_TRANSACTION].bytes,
-                     areas[BL_AREA_MASTER].key, m->areas[BL_AREA_MASTER].bytes))
+    if (!bl_key_copy(areas[BL_AREA_TRANSACTION].key, record_of(&m->areas[BL_AREA_TRANSACTION]),
+                     areas[BL_AREA_MASTER].key, record_of(&m->areas[BL_AREA_MASTER])))
         return false;
-    m->present[m->event.master] = 1;
+    m->present[m->areas[BL_AREA_MASTER].row] = 1;
     m->effects.inserted++;
     return true;
 }
@@ -20,9 +20,9 @@ static bool has_noted_key(const bl_machine *m, const bl_key *key, const uint8_t 
 
 static bool find(bl_machine *m, uint32_t area) {
     const bl_lookup *lookup = &m->lookups[m->program->scope->areas.items[area].index];
-    const uint8_t *record = bl_lookup_find(lookup, m->areas[area + 1].bytes);
+    const uint8_t *record = bl_lookup_find(lookup, record_of(&m->areas[area + 1]));
     if (!record) return false;
-    m->areas[area].bytes = (uint8_t *)record; /* Rules cannot store into it. */
+    m->areas[area].records = (uint8_t *)record; /* Rules cannot store into it. */
     m->areas[area].stamp = stamp_for(m, area);
     return true;
 }
@@ -42,14 +42,14 @@ bool bl_execute_verb(bl_machine *m, const bl_op *op) {
     switch (op->code) {
     case BL_OP_INSERT: return !insert(m);
     case BL_OP_READ: return find(m, area);
-    case BL_OP_JUMP_KEY_CHANGED: return !has_noted_key(m, key, state->bytes);
-    case BL_OP_NOTE_KEY: bl_key_read(key, state->bytes, &m->noted_key); break;
-    case BL_OP_WRITE: bl_buffer_append(&m->effects.written[area], state->bytes, state->size); break;
+    case BL_OP_JUMP_KEY_CHANGED: return !has_noted_key(m, key, record_of(state));
+    case BL_OP_NOTE_KEY: bl_key_read(key, record_of(state), &m->noted_key); break;
+    case BL_OP_WRITE: bl_buffer_append(&m->effects.written[area], record_of(state), state->size); break;
     case BL_OP_FORGET: state->stamp = NO_STAMP; break;
     case BL_OP_WARN: warn(m, &m->program->sites.items[op->index]); break;
     default:
         bl_assert(op->code == BL_OP_DELETE);
-        m->present[m->event.master] = 0;
+        m->present[m->areas[BL_AREA_MASTER].row] = 0;
         m->effects.deleted++;
     }
     return false;
