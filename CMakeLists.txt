@@ -42,9 +42,6 @@ function(bline_folder name)
 endfunction()
 
 bline_folder(engine PkgConfig::gmp PkgConfig::mpfr PkgConfig::libisal PkgConfig::liburing Threads::Threads m)
-# GCC would otherwise merge the machine's many jumps into a few, which the processor cannot predict.
-set_source_files_properties(engine/rules/machine/execute.c PROPERTIES
-  COMPILE_OPTIONS "$<$<C_COMPILER_ID:GNU>:-fno-gcse;-fno-crossjumping;-fno-tree-tail-merge;-fno-tree-slp-vectorize>")
 bline_folder(partition bline_engine OpenMP::OpenMP_C PkgConfig::jansson)
 bline_folder(merge bline_partition)
 bline_folder(job bline_merge PkgConfig::yaml-0.1 PkgConfig::sqlite3)

@@ -4,6 +4,7 @@ import filecmp
 import json
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 from contenders import COMPOUND, INTEREST, STOCK, STOCK_COUNT, UPDATE, Job, Workshop
@@ -187,9 +188,9 @@ class Bench:
             (COMPOUND, 0.02, []),
         ]
         for job, scale, options in runs:
-            arguments = (job, self.bank(scale), "--partitions", "8", *options)
-            clean, rerun = self.workshop.bline(*arguments), self.workshop.bline(*arguments, name="rerun")
-            rerun.preparation = self.workshop.bline(*arguments, "--simulate-failure", "partition=3")
+            contender = partial(self.workshop.bline, job, self.bank(scale), "--partitions", "8", *options)
+            clean, rerun = contender(), contender(name="rerun")
+            rerun.preparation = contender("--simulate-failure", "partition=3")
             rerun.preparation.accepted = (12,)
             times = race([clean, rerun], self.repeats)
             case = f"{self.title(job, scale)}, rerun of 1 partition in 8{'' if options else ', syncing'}"

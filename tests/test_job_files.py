@@ -452,6 +452,13 @@ def test_check_explains_the_plan_and_touches_nothing(call, folder):
     assert not (folder / "out").exists()
 
 
+def test_the_job_in_the_readme_runs(bline, call, folder):
+    shutil.copytree(ROOT / "docs/examples/bank", folder, dirs_exist_ok=True)
+    bline("gen", "bank", "--accounts", 1000, "--transactions", 5000, ".", cwd=folder)
+    text = (ROOT / "README.md").read_text().split("```yaml\n")[1].split("```")[0]
+    assert "Published   new-master, rejects" in call("run", text, code=4).stdout
+
+
 def test_the_job_in_the_manual_runs(bline, call, folder):
     shutil.copytree(ROOT / "docs/examples/bank", folder, dirs_exist_ok=True)
     bline("gen", "bank", "--accounts", 1000, "--transactions", 5000, "bank", cwd=folder)

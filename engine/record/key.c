@@ -32,6 +32,7 @@ static bool expand(bl_arena *arena, bl_key_parts *parts, size_t index) {
             if (!field->redefines) BL_PUSH(arena, expanded, (bl_key_part){field, group.descending});
         }
     }
+    bl_assert(expanded.count >= parts->count && expanded.items);
     *parts = expanded;
     return true;
 }

@@ -44,7 +44,8 @@ void bl_machine_collect_totals(bl_machine *machine, mpz_t *totals, const int *sc
 
 /* Returns how many events ended. If that is not all, the next one stopped at bl_machine_fault. */
 size_t bl_machine_run(bl_machine *machine, const bl_event *events, size_t count);
-/* The same for an on-master event on each of the first `count` rows, in row order, with fresh working items. */
+/* The same for an on-master event on each of the first `count` rows, in row order, with fresh working items.
+ */
 size_t bl_machine_run_masters(bl_machine *machine, size_t count);
 const bl_site *bl_machine_fault(const bl_machine *machine);
 /* Appends the fault's code and reason, in UTF-8. */

@@ -97,7 +97,7 @@ static bool add_inputs(const planner *p) {
     }
     p->step->input_count = count;
     if (bl_keys_make(p->arena, p->scope->encoding, parts, names, count, keys, p->error)) return true;
-    bl_error_locate(p->error, p->step->streams.items[count - 1].file->position);
+    bl_error_locate(p->error, (count > 1 ? spec->transactions.items[count - 2] : spec->master)->position);
     return false;
 }
 

@@ -1,5 +1,10 @@
 /* The main loop. Each operation jumps straight to the next one's code, which the processor predicts far
  * better than one shared switch. */
+#ifndef __clang__
+/* GCC would merge those jumps into a few again. */
+#pragma GCC optimize("no-gcse", "no-crossjumping", "no-tree-tail-merge", "no-tree-slp-vectorize")
+#endif
+
 #include <endian.h>
 
 #include "engine/rules/machine/operations.h"
@@ -117,7 +122,7 @@ BL_INLINE const bl_number_format *format_of(const bl_op *op) {
 /* clang-format on */
 #define PAIR_HANDLER(a, b) {BL_OP_##a, BL_OP_##b, &&a##_THEN_##b},
 #define PAIR_HANDLERS(a) EACH_SECOND(PAIR_HANDLER, a)
-#define HANDLER(name) &&name,
+#define HANDLER(name) &&name, /* NOLINT(bugprone-macro-parentheses): a label. */
 
 typedef struct {
     uint8_t first, second;

@@ -153,6 +153,7 @@ bl_lanes *bl_lanes_open(bl_arena *arena, bl_machine *m) {
 #define GO_IF(condition, place) places[lane] = pick(TAKES_PART & (condition), place, places[lane])
 
 BL_INLINE bl_int128 wide_at(int64_t *const halves[2], size_t lane) {
+    bl_assert(halves[0] && halves[1]);
     return get_wide((int64_t[]){halves[0][lane], halves[1][lane]}, 0);
 }
 
@@ -195,7 +196,7 @@ BL_INLINE bl_int128 add_lanes(const int64_t *values, const int64_t *places, int6
     return (bl_int128)high * (INT64_C(1) << 32) + low;
 }
 
-/* NOLINTNEXTLINE(readability-function-cognitive-complexity) */
+/* NOLINTBEGIN(bugprone-branch-clone): it takes all simd loops for the same. */
 BL_INLINE void run_step(bl_machine *m, const step *s, size_t row, int64_t *restrict places) {
     const bl_op op = s->source->op; /* A copy, which no store can be thought to change. */
     const int64_t here = s->place, target = op.jump, *left = s->left[0], *right = s->right[0];
@@ -253,6 +254,8 @@ BL_INLINE void run_step(bl_machine *m, const step *s, size_t row, int64_t *restr
     default: run_wide_step(m, s, places);
     }
 }
+
+/* NOLINTEND(bugprone-branch-clone) */
 
 /* Returns whether all lanes have ended. */
 BL_INLINE bool run_batch(bl_machine *m, size_t row, int64_t *restrict places) {
