@@ -16,9 +16,10 @@ bool cli_describe_file(const cli_call *call, const cli_file_options *options, co
     BL_TRY(layout);
     *file = (bl_file){.name = path,
                       .path = path,
-                      .format = bl_format_choose(NULL, call->error),
+                      .format = bl_format_choose(options->format, call->error),
                       .layout = layout,
                       .length = options->length ? (uint32_t)options->length : layout->root->size};
+    BL_TRY(file->format);
     if (file->length >= layout->root->size) return true;
     bl_fail(call->error, BL_RC_CANNOT_START, "--length %u is less than the %u bytes of layout \"%s\"",
             file->length, layout->root->size, layout->path);

@@ -5,7 +5,7 @@
 #include "engine/io/file.h"
 
 typedef struct {
-    const char *layout, *encoding, *dialect;
+    const char *layout, *encoding, *dialect, *format;
     uint64_t length;
 } cli_file_options;
 
@@ -17,6 +17,7 @@ typedef struct {
 #define CLI_FILE_OPTIONS(options)                                                                            \
     {"layout", "COPYBOOK", CLI_TEXT, &(options).layout, "what a record holds", .is_required = true},         \
     CLI_CONVENTION_OPTIONS(options),                                                                         \
+    {"format", "NAME", CLI_TEXT, &(options).format, "how records are framed: fixed (the default)"},          \
     {"length", "N", CLI_SIZE, &(options).length, "bytes in a record (default: the layout's)", 1,             \
      BL_RECORD_BYTES_MAX}
 /* clang-format on */

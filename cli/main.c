@@ -71,5 +71,6 @@ int main(int argc, char **argv) {
         call.return_code = error.code;
     }
     bl_arena_free(&arena);
-    return cli_output_finish(call.return_code);
+    /* After a run, 12 would tell a scheduler that the outputs are not published. */
+    return cli_output_finish(call.return_code, call.command == &cli_run ? BL_RC_WARNING : BL_RC_FAILED);
 }

@@ -155,7 +155,7 @@ bool cli_parse(cli_call *call, const cli_option *options, const char **operands,
     parser p = {.call = call, .options = options, .next = 1};
     if (wants_help(call)) {
         print_help(&p);
-        exit(cli_output_finish(BL_RC_CLEAN));
+        exit(cli_output_finish(BL_RC_CLEAN, BL_RC_FAILED));
     }
     size_t taken = 0;
     for (bool options_ended = false; p.next < call->argc;) {

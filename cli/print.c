@@ -1,11 +1,13 @@
 #include "cli/print.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <signal.h>
 #include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include "engine/base/source.h"
 
@@ -96,13 +98,16 @@ static void note_signal(int number) {
 }
 
 void cli_output_start(void) {
+    /* If a standard stream is closed, a data file would get its number, and so its messages. */
+    for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
+        if (fcntl(fd, F_GETFD) < 0) (void)open("/dev/null", O_RDONLY);
     /* Handlers, since programs that bline starts would inherit SIG_IGN. */
     const struct sigaction action = {.sa_handler = note_signal, .sa_flags = SA_RESTART};
     sigaction(SIGPIPE, &action, NULL);
     sigaction(SIGXFSZ, &action, NULL);
 }
 
-int cli_output_finish(bl_return_code code) {
+int cli_output_finish(bl_return_code code, bl_return_code if_unwritten) {
     int number = fflush(stdout) == 0 ? 0 : errno;
     if (!ferror(stdout) || reader_has_left) return (int)code;
     bl_error error;
@@ -110,7 +115,7 @@ int cli_output_finish(bl_return_code code) {
             number ? strerror(number) : "");
     bl_error_hint(&error, "Check where it is redirected, and that there is room.");
     cli_print_error(&error);
-    return (int)BL_MAX(code, error.code);
+    return (int)BL_MAX(code, if_unwritten);
 }
 
 void cli_table_add(cli_table *table, const char *format, ...) {

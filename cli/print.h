@@ -13,9 +13,9 @@ void cli_print_note(void *listener, const char *text);
 
 /* Makes a closed pipe or a file size limit fail the write, where it would have killed the process. */
 void cli_output_start(void);
-/* Flushes standard output and returns the exit status: `code`, unless a write failed, which it reports. A
- * reader that has left, as `head` does, is no failure. */
-int cli_output_finish(bl_return_code code);
+/* Flushes standard output and returns the exit status: `code`, or at least `if_unwritten` if a write failed,
+ * which it reports. A reader that has left, as `head` does, is no failure. */
+int cli_output_finish(bl_return_code code, bl_return_code if_unwritten);
 
 /* Cells in rows, printed in columns as wide as their widest cell. Start with {.arena, .alignments}. */
 typedef struct {

@@ -158,6 +158,31 @@ json_t *bl_report_new(const char *job_path, const bl_job *job) {
                    untried);
 }
 
+json_t *bl_report_results(const bl_step_outcome *outcome) {
+    const bl_step *step = outcome->planned->step;
+    const bl_tally *tally = &outcome->tally;
+    json_t *files = files_json(outcome, tally), *file;
+    const char *name;
+    json_object_foreach (files, name, file)
+        json_object_del(file, "path");
+    return BL_PACK("{so so so so so}", "files", files, "counters", counters_json(step, tally), "rejects",
+                   codes_json(tally, false), "warnings", codes_json(tally, true), "totals",
+                   totals_json(step, tally));
+}
+
+/* A step that had nothing to do shows the figures of the run that did it, and never zeros in their place. */
+static void recall_results(json_t *step, const json_t *original) {
+    static const char *const keys[] = {"counters", "rejects", "warnings", "totals"};
+    const char *name;
+    json_t *file;
+    for (size_t i = 0; i < BL_COUNT(keys); i++)
+        json_object_set(step, keys[i], original ? json_object_get(original, keys[i]) : json_null());
+    json_object_foreach (json_object_get(step, "files"), name, file) {
+        json_object_update_new(file, BL_PACK("{sn s[]}", "records", "sums"));
+        json_object_update(file, json_object_get(json_object_get(original, "files"), name));
+    }
+}
+
 void bl_report_add_step(json_t *report, const bl_step_outcome *outcome) {
     const bl_step *step = outcome->planned->step;
     const bl_tally *tally = &outcome->tally;
@@ -190,6 +215,7 @@ void bl_report_add_step(json_t *report, const bl_step_outcome *outcome) {
     json_t *json = json_object();
     for (size_t i = 0; i < BL_COUNT(members); i++)
         json_object_set_new(json, members[i].key, members[i].value);
+    if (outcome->is_already_done) recall_results(json, outcome->original);
     json_array_append_new(json_object_get(report, "steps"), json);
     json_array_remove(json_object_get(report, "untried_steps"), 0);
     if (has_failed) bl_report_set_error(report, &outcome->error);

@@ -83,12 +83,14 @@ static bool prepare(job_run *run) {
 
 static bl_return_code run_steps(job_run *run, json_t *report) {
     bl_return_code highest = BL_RC_CLEAN;
+    bl_handovers handovers = {&run->arena};
     BL_EACH (planned, run->job->steps) {
         bl_step_outcome outcome = {planned};
-        bl_step_run(run->job, run->options, run->ledger, &outcome);
+        bl_step_run(run->job, run->options, run->ledger, &handovers, &outcome);
         bl_report_add_step(report, &outcome);
         if (run->options->step_ended) run->options->step_ended(run->options->listener, &outcome);
         highest = BL_MAX(highest, outcome.return_code);
+        json_decref(outcome.original);
         bl_tally_free(&outcome.tally);
         bl_work_free(&outcome.work);
         if (highest > BL_RC_WARNING) return highest;

@@ -19,6 +19,7 @@ typedef struct {
     bl_error error; /* If the return code is above 4. Each failed partition has its own too. */
     bool is_published;
     bool is_already_done; /* Its master has had this posting, so there was nothing to do. */
+    json_t *original;     /* Then, what bl_report_results gave at the time; NULL if that is no longer kept. */
     bool has_saved_work;  /* It failed, and left a checkpoint. */
     double seconds;
     const char *io, *simd;

@@ -3,7 +3,12 @@
 #include <string.h>
 #include <strings.h>
 
-enum { ENTRIES_MAX = 1000, MONTH_BYTES = sizeof "YYYY-MM" - 1, DAY_BYTES = sizeof "YYYY-MM-DD" - 1 };
+enum {
+    ENTRIES_MAX = 1000,
+    RESULTS_MAX = 50,
+    MONTH_BYTES = sizeof "YYYY-MM" - 1,
+    DAY_BYTES = sizeof "YYYY-MM-DD" - 1
+};
 
 const bl_document_kind bl_stamp_kind = {"stamp", 1};
 
@@ -13,6 +18,10 @@ json_t *bl_stamp_new(void) {
 
 static json_t *entries_of(const json_t *stamp) {
     return json_object_get(stamp, "received");
+}
+
+static const json_t *last_entry(const json_t *stamp) {
+    return json_array_get(entries_of(stamp), json_array_size(entries_of(stamp)) - 1);
 }
 
 static json_t *undone_of(const json_t *stamp) {
@@ -122,13 +131,17 @@ bl_stamp_fit bl_stamp_align(json_t *stamp, bl_checksum master, bool is_mended) {
             if (*bl_json_text_of(entry, "date")) json_array_append(undone_of(stamp), entry);
         return kept == count ? BL_STAMP_AGREES : BL_STAMP_IS_AHEAD;
     }
-    if (is_mended) return BL_STAMP_AGREES;
+    size_t i;
+    bool is_put_back = false;
+    json_array_foreach (undone_of(stamp), i, entry)
+        is_put_back |= bl_checksum_equal(checksum_of(entry, "after"), master);
+    if (is_mended && !is_put_back) return BL_STAMP_AGREES;
     /* It may be the later master that a backup replaced, put back again. */
     json_array_extend(entries, undone_of(stamp));
     json_array_clear(undone_of(stamp));
-    size_t i;
     json_array_foreach (entries, i, entry)
         json_object_set_new(entry, "doubtful", json_true());
+    if (is_put_back) return BL_STAMP_IS_OF_OTHER_HISTORY;
     return count == 0 ? BL_STAMP_AGREES : BL_STAMP_IS_OF_OTHER_CONTENT;
 }
 
@@ -162,6 +175,11 @@ static bool objects(const json_t *entry, const bl_posting *posting, bl_error *er
     else
         return false;
     refuse(entry, posting, error);
+    if (file && is_same_day(entry, posting) && !has_same_files(entry, posting))
+        bl_error_hint(error, "But that would post \"%s\" a second time: give an empty file in its place.",
+                      file->path);
+    if (is_same_day(entry, posting) || is_same_month(entry, posting))
+        bl_error_hint(error, "With --again, any on-master rules run a second time too.");
     if (file && !file->is_repeatable && !is_same_day(entry, posting))
         bl_error_hint(error,
                       "A file that is the same each time, like standing orders, needs \"repeatable: true\".");
@@ -185,21 +203,58 @@ bool bl_stamp_judge(const json_t *stamp, const bl_posting *posting, const json_t
     return bl_fail_hint(error, "Check the date. If it is right and has not been posted, add --again.");
 }
 
+/* The one with the same transactions, or else the first that the posting stands in for. */
+static void drop_made_good(json_t *undone, const bl_posting *posting) {
+    size_t i, found = SIZE_MAX;
+    const json_t *entry;
+    json_array_foreach (undone, i, entry) {
+        if (!would_repeat(entry, posting, false)) continue;
+        if (found == SIZE_MAX || has_same_files(entry, posting)) found = i;
+        if (has_same_files(entry, posting)) break;
+    }
+    json_array_remove(undone, found);
+}
+
 json_t *bl_stamp_take_skipped(json_t *stamp, const bl_posting *posting) {
-    json_t *undone = undone_of(stamp), *skipped = json_array();
-    for (size_t i = json_array_size(undone); i-- > 0;) {
-        json_t *entry = json_array_get(undone, i);
-        if (!would_repeat(entry, posting, false)) {
-            if (strcmp(bl_json_text_of(entry, "date"), posting->date) >= 0) continue;
-            json_array_insert(skipped, 0, entry);
-        }
-        json_array_remove(undone, i);
+    json_t *skipped = json_array(), *entry;
+    size_t i;
+    drop_made_good(undone_of(stamp), posting);
+    json_array_foreach (undone_of(stamp), i, entry) {
+        if (bl_json_is_true(entry, "passed") || strcmp(bl_json_text_of(entry, "date"), posting->date) >= 0)
+            continue;
+        json_object_set_new(entry, "passed", json_true());
+        json_array_append(skipped, entry);
     }
     return skipped;
 }
 
+/* The steps that must follow on the same date. */
+static json_t *later_steps(const bl_posting *posting) {
+    json_t *names = json_array();
+    BL_EACH (later, posting->job->steps)
+        if (later > posting->planned && later->is_in_place && later->once_per != BL_MONTH)
+            json_array_append_new(names, bl_json_text(later->step->name));
+    return names;
+}
+
+static void trim(json_t *stamp, const bl_posting *posting) {
+    json_t *entries = entries_of(stamp);
+    for (size_t i = 0; i + RESULTS_MAX < json_array_size(entries); i++)
+        json_object_del(json_array_get(entries, i), "results");
+    while (json_array_size(undone_of(stamp)) > ENTRIES_MAX)
+        json_array_remove(undone_of(stamp), 0);
+    while (json_array_size(entries) > ENTRIES_MAX) {
+        /* A date that was mistyped far ahead must not bar all those before it. */
+        const char *date = bl_json_text_of(json_array_get(entries, 0), "date");
+        if (strcmp(date, bl_json_text_of(stamp, "forgotten_through")) > 0 &&
+            (!*posting->date || strcmp(date, posting->date) < 0))
+            json_object_set_new(stamp, "forgotten_through", json_string(date));
+        json_array_remove(entries, 0);
+    }
+}
+
 void bl_stamp_add(json_t *stamp, const bl_posting *posting, bl_checksum new_master,
-                  bl_return_code return_code, bl_names held_keys) {
+                  bl_return_code return_code, bl_names held_keys, json_t *results) {
     const bl_step *step = posting->planned->step;
     json_t *files = json_array(), *held = json_array(), *entries = entries_of(stamp);
     BL_EACH (input, step->rejectable)
@@ -208,15 +263,39 @@ void bl_stamp_add(json_t *stamp, const bl_posting *posting, bl_checksum new_mast
                                       "records", bl_json_checksum(posting->inputs[*input])));
     BL_EACH (key, held_keys)
         json_array_append_new(held, bl_json_text(*key));
-    json_array_append_new(
-        entries, BL_PACK("{so so ss so so so si so}", "job", bl_json_text(posting->job->name), "step",
-                         bl_json_text(step->name), "date", posting->date, "transactions", files, "before",
-                         bl_json_checksum(posting->inputs[0]), "after", bl_json_checksum(new_master),
-                         "return_code", (int)return_code, "held_keys", held));
-    while (json_array_size(entries) > ENTRIES_MAX) {
-        const char *date = bl_json_text_of(json_array_get(entries, 0), "date");
-        if (strcmp(date, bl_json_text_of(stamp, "forgotten_through")) > 0)
-            json_object_set_new(stamp, "forgotten_through", json_string(date));
-        json_array_remove(entries, 0);
+    json_array_append_new(entries,
+                          BL_PACK("{so so ss so so so si so so so}", "job", bl_json_text(posting->job->name),
+                                  "step", bl_json_text(step->name), "date", posting->date, "transactions",
+                                  files, "before", bl_json_checksum(posting->inputs[0]), "after",
+                                  bl_json_checksum(new_master), "return_code", (int)return_code, "held_keys",
+                                  held, "then", later_steps(posting), "results", results));
+    trim(stamp, posting);
+}
+
+bool bl_stamp_ends_with(const json_t *stamp, bl_checksum master) {
+    const json_t *last = last_entry(stamp);
+    return last && bl_checksum_equal(checksum_of(last, "after"), master) &&
+           !bl_checksum_equal(checksum_of(last, "before"), master);
+}
+
+bool bl_stamp_ends_on(const json_t *stamp, const char *date) {
+    return last_entry(stamp) && is_named(last_entry(stamp), "date", date);
+}
+
+const json_t *bl_stamp_last_posting(const json_t *stamp, const char *job, const char *step) {
+    for (size_t i = json_array_size(entries_of(stamp)); i-- > 0;) {
+        const json_t *entry = json_array_get(entries_of(stamp), i);
+        if (is_named(entry, "job", job) && is_named(entry, "step", step)) return entry;
     }
+    return NULL;
+}
+
+bool bl_stamp_knows_day(const json_t *stamp, const char *step, const char *date) {
+    const json_t *lists[] = {entries_of(stamp), undone_of(stamp)}, *entry;
+    size_t i;
+    for (size_t list = 0; list < BL_COUNT(lists); list++)
+        json_array_foreach (lists[list], i, entry)
+            if (is_named(entry, "step", step) && strcmp(bl_json_text_of(entry, "date"), date) >= 0)
+                return true;
+    return false;
 }

@@ -24,7 +24,7 @@ static bool refuse(int fd, const char *path, bl_error *error) {
     for (unsigned tries = 0;
          pread(fd, holder, sizeof holder - 1, 0) == 0 && bl_seconds() - started < NAMING_SECONDS; tries++)
         bl_pause(tries);
-    bl_fail(error, BL_RC_CANNOT_START, "another bline is writing \"%s\"", path);
+    bl_fail(error, BL_RC_CANNOT_START, BL_LOCK_REFUSAL " \"%s\"", path);
     if (*holder) bl_error_detail(error, "It is %s.", holder);
     return bl_fail_hint(error, "Wait for it to end, or stop it. Nothing needs to be cleared afterwards.");
 }
@@ -33,7 +33,10 @@ static int open_lock_file(const char *path) {
     const int flags = O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK;
     const int fd = open(path, flags | O_RDWR | O_CREAT, 0666);
     /* Another user's can still be locked. */
-    return fd < 0 && errno == EACCES && access(path, F_OK) == 0 ? open(path, flags | O_RDONLY) : fd;
+    if (fd >= 0 || errno != EACCES) return fd;
+    const int other = open(path, flags | O_RDONLY);
+    if (other < 0) errno = EACCES;
+    return other;
 }
 
 static bool take(bl_arena *arena, bl_locks *locks, const char *path, const char *holder, bl_error *error) {
@@ -41,7 +44,10 @@ static bool take(bl_arena *arena, bl_locks *locks, const char *path, const char 
     for (;;) {
         const int fd = open_lock_file(lock_path);
         struct stat own, named;
-        if (fd < 0) return bl_fail_system(error, BL_RC_CANNOT_START, errno, "create", path);
+        const int number = errno;
+        if (fd < 0)
+            return bl_fail_system(error, BL_RC_CANNOT_START, number, "create",
+                                  access(lock_path, F_OK) == 0 ? lock_path : path);
         if (flock(fd, LOCK_EX | LOCK_NB) != 0 || fstat(fd, &own) != 0) {
             locks->is_refused = errno == EWOULDBLOCK;
             if (locks->is_refused)
@@ -55,6 +61,7 @@ static bool take(bl_arena *arena, bl_locks *locks, const char *path, const char 
         const int naming_error = lstat(lock_path, &named) == 0 ? 0 : errno;
         if (naming_error == 0 && named.st_ino == own.st_ino) {
             BL_PUSH(arena, locks->held, (lock){lock_path, fd});
+            (void)fchmod(fd, BL_SHARED_MODE); /* If this process is killed, another user may be next. */
             /* The name is a courtesy, and a full disk will show soon enough. */
             bl_disk_write(fd, lock_path, 0, holder, strlen(holder) + 1, &(bl_error){0});
             return true;

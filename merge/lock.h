@@ -3,6 +3,8 @@
 
 #include "engine/io/disk.h"
 
+#define BL_LOCK_REFUSAL "another bline is writing" /* How the error starts. */
+
 /* Zeroed, it holds nothing. */
 typedef struct {
     BL_VECTOR(struct bl_lock) held;

@@ -10,7 +10,7 @@
 #include "engine/io/path.h"
 #include "partition/document.h"
 
-static const bl_document_kind INTENT = {"intent", 1};
+static const bl_document_kind INTENT = {"intent", 1, .is_shared = true};
 static const double PATIENCE_SECONDS = 10; /* For a live run to finish its renames. */
 
 static const char *intent_path(bl_arena *arena, const char *path) {
@@ -213,7 +213,7 @@ static bool may_have_intent(bl_arena *arena, const char *path) {
 bool bl_publish_claim(bl_arena *arena, bl_locks *locks, bl_paths paths, const char *holder, bool is_durable,
                       bl_note_taker *note, void *listener, bl_error *error) {
     BL_EACH (path, paths)
-        BL_TRY(bl_disk_make_folders(*path, is_durable, error));
+        BL_TRY(bl_disk_make_folders(*path, is_durable, error) && bl_disk_verify_replaceable(*path, error));
     for (;;) {
         BL_TRY(bl_locks_take(arena, locks, paths, holder, error));
         bool has_intent = false;

@@ -28,6 +28,7 @@ bool bl_document_write(const char *path, bl_document_kind kind, json_t *body, bo
                        bl_error *error) {
     const int fd = bl_disk_open_private(path, false, error);
     BL_TRY(fd >= 0);
+    if (kind.is_shared) (void)fchmod(fd, BL_SHARED_MODE);
     bl_buffer text = {0};
     bl_document_format(&text, kind, body);
     const bool ok = bl_disk_write(fd, path, 0, text.bytes, text.size, error);

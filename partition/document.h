@@ -14,6 +14,7 @@
 typedef struct {
     const char *name;
     int format;
+    bool is_shared; /* It holds no figures, and other users must be able to read it. */
 } bl_document_kind;
 
 typedef enum {
@@ -24,7 +25,7 @@ typedef enum {
 } bl_document_state;
 
 void bl_document_format(bl_buffer *text, bl_document_kind kind, json_t *body);
-/* Makes a new, private file, or leaves none. */
+/* Makes a new file, private unless its kind is shared, or leaves none. */
 bool bl_document_write(const char *path, bl_document_kind kind, json_t *body, bool is_durable,
                        bl_error *error);
 /* Fails only if the file cannot be read. `body` is NULL unless it is whole; release it with json_decref. */

@@ -85,18 +85,29 @@ bool bl_split_partitions(bl_work *work, size_t count, bl_error *error) {
 
 /* Blocks */
 
+uint64_t bl_split_output_bytes(const bl_step *step) {
+    uint64_t bytes = 1;
+    for (size_t i = 0; i < bl_step_output_count(step); i++)
+        bytes += bl_step_output(step, i)->file->length;
+    return bytes;
+}
+
 void bl_split_set_quotas(bl_work *work, size_t block_bytes) {
     const bl_input *inputs = work->context.inputs;
     const size_t input_count = work->step->input_count;
     bl_uint128 total = 1;
     for (size_t i = 0; i < input_count; i++)
         total += (bl_uint128)inputs[i].records * BL_MAX(inputs[i].file->length, ROW_BYTES_MIN);
+    /* Each record of a window may become one of every output, however short it is itself. */
+    const uint64_t most = BL_MAX(
+        2 * block_bytes / BL_MAX(input_count - 1, 1) / bl_split_output_bytes(work->step), BL_QUOTA_FLOOR);
     for (size_t i = 0; i < input_count; i++) {
         /* A small file may be dense in one stretch of keys, so each gets a least share. */
         const uint64_t least =
             block_bytes / (4 * input_count) / BL_MAX(inputs[i].file->length, ROW_BYTES_MIN);
         const uint64_t share = (uint64_t)((bl_uint128)inputs[i].records * block_bytes / total);
-        work->context.quotas[i] = BL_MAX(BL_MIN(BL_MAX(share + 1, least), inputs[i].records), 1);
+        const uint64_t records = BL_MIN(inputs[i].records, most);
+        work->context.quotas[i] = BL_MAX(BL_MIN(BL_MAX(share + 1, least), records), 1);
     }
 }
 

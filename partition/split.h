@@ -5,6 +5,10 @@
 
 /* Makes `count` partitions with about the same bytes of input. Some may be empty. */
 bool bl_split_partitions(bl_work *work, size_t count, bl_error *error);
+/* However long the outputs' records are, they lower no quota below this. */
+enum { BL_QUOTA_FLOOR = 8 };
+/* Of one record of every output; never 0. */
+uint64_t bl_split_output_bytes(const bl_step *step);
 /* Shares `block_bytes` among the inputs, as the quotas of the work's context. */
 void bl_split_set_quotas(bl_work *work, size_t block_bytes);
 /* Sets where the block ends, at `end` at the latest, and whether it is held. It takes at least one record if

@@ -94,7 +94,7 @@ def test_the_stamp_lists_each_posting_and_is_tied_to_the_content(bank):
         files = [{"file": "trans", "records": seal(join(bank.transactions))}]
         entry = {"job": "nightly", "step": "post", "date": date, "transactions": files, "before": before}
         expected.append(entry | {"after": seal(join(bank.masters)), "return_code": 0, "held_keys": []})
-    assert bank.stamp()["received"] == expected
+    assert [{key: entry[key] for key in expected[0]} for entry in bank.stamp()["received"]] == expected
 
 
 @pytest.mark.parametrize("code", [0, 4])
@@ -216,6 +216,8 @@ def test_of_several_files_one_that_repeats_is_named(bank):
         bank.transactions += [Transaction(master.key, 5) for master in bank.masters]
         bank.posts(date)
     bank.refuses(WEDNESDAY, 'the transactions in "trans.dat" have already been posted')
+    bank.deliver(7)
+    bank.refuses(TUESDAY, 'that would post "orders.dat" a second time')
     bank.deliver(6, "orders.dat")
     bank.refuses(TUESDAY, "with other transactions")
 
@@ -326,6 +328,17 @@ def test_the_stamp_is_carried_forward_to_a_separate_output(bank):
     assert "have already been posted" in bank.leaves_alone(expect=16).stderr
 
 
+def test_a_master_rotated_without_its_stamp_keeps_its_history(bank):
+    bank.files["new"]["path"] = "new.dat"
+    bank.run("--date", MONDAY, expect=0)
+    (bank / "new.dat").rename(bank / "master.dat")
+    bank.refuses(MONDAY, "has already been posted")
+    bank.deliver(2)
+    bank.run("--date", TUESDAY, expect=0)
+    entries = json.loads((bank / "new.dat.stamp").read_text())["body"]["received"]
+    assert [entry["date"] for entry in entries] == [MONDAY, TUESDAY]
+
+
 def test_a_stamp_does_not_outlive_the_output_it_describes(bank):
     bank.files["new"]["path"] = "new.dat"
     bank.run("--date", MONDAY, expect=0)
@@ -380,6 +393,31 @@ def test_passing_by_a_lost_posting_is_a_warning(bank):
     bank.skips(WEDNESDAY, expect=4)
     bank.deliver(2)
     bank.posts(TUESDAY)
+
+
+def test_a_restore_that_loses_the_second_posting_of_a_day_is_a_warning(bank):
+    bank.posts(MONDAY)
+    backup = bank.masters
+    for cents, args in ((2, []), (3, ["--again"])):
+        bank.deliver(cents)
+        bank.posts(TUESDAY, *args)
+    bank.restore(backup)
+    bank.deliver(2)
+    bank.posts(TUESDAY)
+    bank.deliver(4)
+    assert f"for {TUESDAY} was lost" in bank.posts(WEDNESDAY, expect=4).stderr
+
+
+def test_a_lost_posting_that_was_passed_by_is_not_forgotten(bank):
+    backups = post_three_days(bank)
+    bank.restore(backups[1])
+    bank.deliver(4)
+    bank.posts("2027-01-28", expect=4)
+    bank.restore(backups[2])
+    bank.deliver(2)
+    bank.refuses(TUESDAY, "may or may not hold that posting")
+    bank.deliver(5)
+    assert "may lack what was posted since" in bank.posts("2027-01-29", expect=4).stderr
 
 
 def test_undoing_a_restore_does_not_let_its_postings_in_again(bank):

@@ -150,6 +150,14 @@ def test_a_header_for_another_date(night):
     assert "says 2027-01-28, but the business date is 2027-01-29" in night.imbalance()
 
 
+def test_an_old_master_may_be_older_than_the_date_but_not_newer(night):
+    night.deliver(head=header(night.masters, date="2027-01-30"), name="master.dat")
+    assert "says 2027-01-30, but the business date is 2027-01-29" in night.imbalance()
+    night.deliver(head=header(night.masters, date="2026-12-31"), name="master.dat")
+    night.run("--date", DATE, expect=0)
+    assert (night / "new.dat").read_bytes()[:LENGTH] == header(night.masters)
+
+
 def test_a_header_from_another_source(night):
     night.deliver(head=header(night.transactions, origin="SHOP"))
     assert "says SHOP, but the job's value is BANK" in night.imbalance()

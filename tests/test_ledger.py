@@ -105,9 +105,9 @@ def test_a_run_shows_while_it_lives_and_is_never_stuck_as_running(bline, tmp_pat
     night = Night(tmp_path, accounts=20_000)
     with night.frozen_midway() as process:
         night.run(expect=16)
-        for command in ("status", "history"):
-            found = runs(night, command)
-            assert pick(found, "number", "state", "return_code") == [(2, "ended", 16), (1, "running", None)]
+        assert pick(runs(night, "status"), "number", "state") == [(1, "running")]
+        found = runs(night, "history")
+        assert pick(found, "number", "state", "return_code") == [(2, "ended", 16), (1, "running", None)]
         progress = found[1]["progress"]
         assert (progress["step"], found[1]["process"]) == ("post", process.pid)
         assert (

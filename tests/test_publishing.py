@@ -3,10 +3,14 @@
 import os
 import shutil
 import stat
+import struct
+import subprocess
+import tempfile
 from pathlib import Path
 
 import pytest
-from night import Night, join, post
+from conftest import EXECUTABLE
+from night import Master, Night, Transaction, join, post
 
 STORED = Path(__file__).parent / "stored"
 DATE = ("--date", "2027-01-29")
@@ -171,3 +175,85 @@ def test_work_files_and_the_ledger_are_private(night):
     work_files = [f".{name}.bline-work" for name in ("bad.dat", "bad.dat.csv", "new.dat")]
     assert night.hidden() == sorted([*work_files, ".new.dat.bline-checkpoint"])
     assert {mode(night / name) for name in [*night.hidden(), "state/ledger.db"]} == {0o600}
+
+
+@pytest.mark.parametrize("redirection", [">/dev/full", ">&-", ">&- 2>&-", "<&- >&- 2>&-"])
+def test_a_report_that_cannot_be_printed_does_not_deny_the_publishing(bline, tmp_path, redirection):
+    night = Night(tmp_path)
+    (night / "bad.dat").write_bytes(b"earlier rejects, for a note on standard error")
+    command = [
+        "sh",
+        "-c",
+        f'exec "$@" {redirection}',
+        "sh",
+        EXECUTABLE,
+        *night.arguments([], is_durable=True),
+    ]
+    assert subprocess.run(command, cwd=tmp_path, check=False).returncode == 4
+    assert (night / "new.dat").read_bytes() == join(post(night.masters, night.transactions).masters)
+
+
+def test_an_access_list_on_an_input_opens_no_output_to_its_group(bline, tmp_path):
+    night = Night(tmp_path)
+    # Version 2; the owner rw, user 12345 r, the group nothing, a mask of r, the others nothing.
+    entries = [(1, 6, -1), (2, 4, 12345), (4, 0, -1), (16, 4, -1), (32, 0, -1)]
+    access_list = struct.pack("<I", 2) + b"".join(struct.pack("<HHi", *entry) for entry in entries)
+    try:
+        os.setxattr(night / "master.dat", "system.posix_acl_access", access_list)
+    except OSError:
+        pytest.skip("this file system has no access lists")
+    night.run(expect=0)
+    assert (night / "new.dat").stat().st_mode & 0o077 == 0
+
+
+class TestOtherUsers:
+    """The job runs as a user who owns none of the files."""
+
+    USER = 54321
+
+    @pytest.fixture
+    def night(self, bline):
+        if os.geteuid() != 0:
+            pytest.skip("only root can act as another user")
+        # Not under tmp_path, which is private. The executable's folder may be too.
+        with tempfile.TemporaryDirectory() as name:
+            night = Night(Path(name))
+            shutil.copy(EXECUTABLE, night / "bline")
+            night.write_job()
+            yield night
+
+    def run(self, night, folder_mode, expect):
+        night.folder.chmod(folder_mode)
+        identity = {"user": self.USER, "group": self.USER, "extra_groups": []}
+        result = subprocess.run(
+            ["./bline", "run", "job.yaml"],
+            cwd=night.folder,
+            capture_output=True,
+            text=True,
+            check=False,
+            **identity,
+        )
+        assert result.returncode == expect, result.stderr
+        return result.stderr
+
+    def test_a_folder_that_cannot_be_written_is_named_as_such(self, night):
+        assert '.dat": Permission denied' in self.run(night, 0o755, expect=16)
+
+    def test_a_file_that_cannot_be_replaced_stops_the_run_before_it_commits(self, night):
+        (night / "new.dat").write_bytes(b"old")
+        assert "only the owner" in self.run(night, 0o1777, expect=16)
+        assert night.hidden() == []
+
+    def test_the_lock_of_a_killed_run_is_no_obstacle(self, night):
+        night.masters = [Master(10 * n, n) for n in range(1, 5001)]
+        night.transactions = [Transaction(master.key, 1) for master in night.masters]
+        night.write()
+        night.write_job()
+        mask = os.umask(0o077)
+        try:
+            with night.frozen_midway():
+                pass
+        finally:
+            os.umask(mask)
+        night.write_job()
+        self.run(night, 0o777, expect=0)

@@ -1,7 +1,11 @@
 """The balanced line gives the right answers."""
 
+import subprocess
+
 import pytest
+from conftest import EXECUTABLE
 from record_model import Number, Text
+from rule_bench import File, run_update
 from update_model import ACCOUNT, Update
 from update_site import CUTS, Site
 
@@ -299,3 +303,15 @@ def test_the_first_reject_fails_a_step_that_has_no_place_for_it(tmp_path):
     message = site.fail(12).stderr
     for part in ("no matching master", "Record 2 of", "trans1.dat", "key 0002", '"rejects" file'):
         assert part in message
+
+
+def test_long_masters_inserted_by_short_transactions_take_little_memory(bline, tmp_path):
+    """All at once, these would take 160 MB."""
+    master = File("05 K PIC 9(6). 05 FILLER PIC X(15994).", [], "K")
+    trans = File("05 K PIC 9(6).", [f"{key:06}" for key in range(5000)], "K")
+    options = ("--threads", 1, "--block-size", "768K")
+    outcome = run_update(tmp_path, master, trans, on_transaction="INSERT MASTER", options=options)
+    assert outcome.step["files"]["new"]["records"] == 5000
+    command = ["time", "-f", "%M", EXECUTABLE, "run", "job.yaml", "--no-sync", *map(str, options)]
+    peak = subprocess.run(command, cwd=outcome.folder, capture_output=True, text=True, check=True).stderr
+    assert int(peak.split()[-1]) < 64_000

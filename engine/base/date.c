@@ -4,13 +4,22 @@
 #include <string.h>
 #include <time.h>
 
+/* February 30 becomes March 2, and day 0 the last of the month before. */
+static bl_date normalise(struct tm parts) {
+    timegm(&parts);
+    return (bl_date){parts.tm_year + 1900, parts.tm_mon + 1, parts.tm_mday, parts.tm_yday + 1};
+}
+
+bl_date bl_date_before(bl_date date) {
+    return normalise(
+        (struct tm){.tm_year = date.year - 1900, .tm_mon = date.month - 1, .tm_mday = date.day - 1});
+}
+
 bool bl_date_parse(const char *text, bl_date *date, bl_error *error) {
     const bool has_dashes = strchr(text, '-');
     struct tm parts = {0};
     if (strptime(text, has_dashes ? "%Y-%m-%d" : "%4Y%2m%2d", &parts) && parts.tm_year >= 0) {
-        /* This turns February 30 into March 2, which then does not read as it was written. */
-        timegm(&parts);
-        *date = (bl_date){parts.tm_year + 1900, parts.tm_mon + 1, parts.tm_mday, parts.tm_yday + 1};
+        *date = normalise(parts); /* A day that does not exist then does not read as it was written. */
         if (strcmp(bl_date_format(*date, has_dashes ? "YYYY-MM-DD" : "YYYYMMDD").text, text) == 0)
             return true;
     }

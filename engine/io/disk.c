@@ -74,6 +74,20 @@ bool bl_disk_sync_file(const char *path, bl_error *error) {
                    : bl_fail_system(error, BL_RC_FAILED, errno, "open", path);
 }
 
+bool bl_disk_verify_replaceable(const char *path, bl_error *error) {
+    struct stat file, folder;
+    bl_arena arena = {0};
+    const uid_t user = geteuid();
+    const bool is_barred = user != 0 && lstat(path, &file) == 0 && file.st_uid != user &&
+                           stat(bl_path_folder(&arena, path), &folder) == 0 && (folder.st_mode & S_ISVTX) &&
+                           folder.st_uid != user;
+    bl_arena_free(&arena);
+    if (!is_barred) return true;
+    bl_fail(error, BL_RC_CANNOT_START,
+            "\"%s\" is another user's, and its folder lets only the owner replace it", path);
+    return bl_fail_hint(error, "Run the job as that user, or clear the folder's sticky bit.");
+}
+
 bool bl_disk_remove(const char *path, bl_error *error) {
     return unlink(path) == 0 || errno == ENOENT || bl_fail_system(error, BL_RC_FAILED, errno, "remove", path);
 }
@@ -128,6 +142,12 @@ static mode_t copy_access(int fd, const char *model, const struct stat *old, gid
     /* With a list, the group's bits are only its mask. */
     const bool has_lost_list = size > 0 && fsetxattr(fd, ACCESS_LIST, list, (size_t)size, 0) != 0;
     return old->st_mode & (has_lost_list ? 0707 : 0777);
+}
+
+/* An access list may shut out people whom the group's or the others' bits seem to let in. */
+struct stat bl_disk_plain_status(int fd, struct stat status) {
+    if (fgetxattr(fd, ACCESS_LIST, NULL, 0) > 0) status.st_mode &= ~(mode_t)(S_IRWXG | S_IRWXO);
+    return status;
 }
 
 static mode_t default_mode(bl_statuses sources, gid_t group) {

@@ -7,7 +7,7 @@
 #include "engine/base/error.h"
 #include "engine/base/memory.h"
 
-enum { BL_PRIVATE_MODE = 0600 };
+enum { BL_PRIVATE_MODE = 0600, BL_SHARED_MODE = 0644 /* For files that hold only names. */ };
 
 typedef BL_VECTOR(const char *) bl_paths;
 
@@ -19,6 +19,8 @@ bool bl_disk_sync_folder(const char *path, bl_error *error);
 bool bl_disk_sync_folders(bl_paths paths, bl_error *error);
 /* Saves a file that another process wrote. */
 bool bl_disk_sync_file(const char *path, bl_error *error);
+/* In a sticky folder, only a file's owner may replace it. */
+bool bl_disk_verify_replaceable(const char *path, bl_error *error);
 /* A missing file is as good as removed. */
 bool bl_disk_remove(const char *path, bl_error *error);
 
@@ -33,6 +35,8 @@ void bl_disk_let_go(int fd);
 /* Closes `fd` whatever the result. */
 bool bl_disk_close(int fd, const char *path, bool is_durable, bl_error *error);
 typedef BL_VECTOR(struct stat) bl_statuses;
+/* The status of `fd`, with only the permissions that its mode alone can vouch for. */
+struct stat bl_disk_plain_status(int fd, struct stat status);
 /* Gives `fd` the owner, permissions and access list of the file at `path`, which it is to replace, as far as
  * this user may. Without such a file it gets the umask's, but is no more readable than any of the `sources`.
  */

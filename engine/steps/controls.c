@@ -158,6 +158,18 @@ static bl_proof test(bl_audit audit, const bl_input *input, bl_end end, const bl
     return proof;
 }
 
+static bl_proof test_any_age(bl_audit audit, const bl_input *input, bl_end end, const bl_control *control) {
+    enum { AGE_DAYS_MAX = 400 };
+    bl_proof proof = test(audit, input, end, control);
+    if (control->kind != BL_CONTROL_DATE || !audit.may_be_older) return proof;
+    for (int age = 1; age <= AGE_DAYS_MAX && !proof.holds; age++) {
+        audit.date = bl_date_before(audit.date);
+        proof.holds = test(audit, input, end, control).holds;
+    }
+    proof.text = bl_arena_printf(audit.arena, "%s or one of the %d days before", proof.text, AGE_DAYS_MAX);
+    return proof;
+}
+
 static bool verify(bl_audit audit, const bl_input *input, bl_control_kind first, bl_control_kind last,
                    bl_proofs *proofs, bl_error *error) {
     /* Values come first, since they tell that a record is the header or the trailer at all. */
@@ -166,7 +178,7 @@ static bool verify(bl_audit audit, const bl_input *input, bl_control_kind first,
             const bool hides_held_amount =
                 audit.stream->holds_masters && invalid_count(audit.stream, audit.tally, control) > 0;
             if (control->kind != kind || hides_held_amount) continue;
-            const bl_proof proof = test(audit, input, end, control);
+            const bl_proof proof = test_any_age(audit, input, end, control);
             BL_PUSH(audit.arena, *proofs, proof);
             if (!proof.holds) return fail_control(audit, input, end, control, proof, error);
         }

@@ -16,6 +16,7 @@ typedef struct {
     const bl_stream *stream;
     const bl_tally *tally;
     bl_date date;
+    bool may_be_older; /* It is a master that the step dates anew. */
 } bl_audit;
 
 /* Each adds a proof for every control that it tests, and fails with the first that does not hold. The values,

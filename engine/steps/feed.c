@@ -185,7 +185,9 @@ static bool refill(const bl_feed *feed, source *s, bl_error *error) {
                             error);
     if (bad_order < count && bad_order <= bad_sum)
         return bl_input_fail_order(s->input, key, s->first + bad_order, s->order[bad_order] == 0, error);
-    if (sum) return fail_invalid(s, bad_sum, sum->field, error);
+    if (sum)
+        return fail_invalid(s, bad_sum, sum->field, error) ||
+               (s->stream->holds_masters && bl_fail_hint(error, BL_HOLD_HINT));
     bl_key_span_include(&feed->block->keys, window->words, window->pitch, key->match_words);
     bl_key_span_include(&feed->block->keys, window->words + count - 1, window->pitch, key->match_words);
     return true;

@@ -9,6 +9,7 @@
 
 enum { BL_INPUTS_MAX = 64 };
 #define BL_HELD_CODE "HELD-KEY"
+#define BL_HOLD_HINT "To get past this master until it is mended, give its key to --hold-key."
 
 /* A place between two keys: for each input, how many records lie before it. */
 typedef struct {

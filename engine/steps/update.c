@@ -88,6 +88,8 @@ static bool fail_event(update_worker *w, const bl_event *event, bl_error *error)
     if (is_transaction_first) blame(w, w->transactions, event->transaction, error);
     if (event->master < bl_feed_window(w->masters)->count) {
         blame(w, w->masters, event->master, error);
+        if (fault->kind == BL_FAULT_INVALID && fault->place.area == BL_AREA_MASTER)
+            bl_error_hint(error, BL_HOLD_HINT);
     } else if (!has_transaction) {
         const bl_key *key = w->plan->step.streams.items[0].key;
         w->key.size = 0;

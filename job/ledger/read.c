@@ -34,7 +34,10 @@ static bool read_runs(bl_store *store, bl_ledger_query query, json_t *runs, bl_e
         store,
         "SELECT number, job, business_date AS date, 'ended' AS state, return_code, started, ended, host, "
         "process, NULL AS progress, report, "
-        "number = (SELECT max(number) FROM runs AS other WHERE other.job = runs.job) AS latest FROM runs "
+        /* A run that another one turned away says nothing of how the job stands. */
+        "number = (SELECT max(number) FROM runs AS other WHERE other.job = runs.job AND (other.return_code "
+        "IS NOT 16 OR "
+        "json_extract(other.report, '$.error.message') NOT LIKE '" BL_LOCK_REFUSAL "%')) AS latest FROM runs "
         "WHERE (?1 IS NULL OR job = ?1) AND ?2 IN (0, number) AND (NOT ?3 OR ended IS NULL OR latest) ORDER "
         "BY number DESC LIMIT ?4",
         BL_PACK("[o o b I]", bl_json_text(query.job), bl_json_count(query.run), query.is_only_current,

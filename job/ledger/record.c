@@ -123,7 +123,7 @@ static bool add_step(bl_ledger *ledger, const json_t *step, bl_error *error) {
     const char *key;
     json_t *value;
     BL_TRY(bl_store_run(store, "INSERT INTO steps VALUES (?, ?, ?, ?, ?, ?)",
-                        BL_PACK("[I O O O O O]", run, name, json_object_get(step, "return_code"),
+                        BL_PACK("[I O O O O O?]", run, name, json_object_get(step, "return_code"),
                                 json_object_get(step, "published"), json_object_get(step, "seconds"),
                                 json_object_get(json_object_get(step, "rejects"), "count")),
                         NULL, error));
@@ -178,7 +178,8 @@ uint64_t bl_ledger_find_writer(bl_ledger *ledger, const char *path, bl_checksum 
     if (!ledger || !ledger->store.db) return 0;
     json_t *rows = json_array();
     bl_store_run(&ledger->store,
-                 "SELECT max(run) AS run FROM files WHERE path = ? AND role = 'output' AND checksum = ?",
+                 "SELECT max(run) AS run FROM files JOIN steps USING (run, step) WHERE published AND path = "
+                 "? AND role = 'output' AND checksum = ?",
                  BL_PACK("[o o]", bl_json_text(path), json_sprintf("%016" PRIx64, content.crc)), rows,
                  &(bl_error){0});
     const uint64_t run = bl_json_count_of(json_array_get(rows, 0), "run");

@@ -1,5 +1,6 @@
 #include "job/ledger/store.h"
 
+#include <errno.h>
 #include <inttypes.h>
 #include <stdlib.h>
 
@@ -16,7 +17,7 @@ static const char *const SCHEMA[] = {
     "CREATE INDEX runs_by_job ON runs (job, number)",
     "CREATE INDEX runs_unended ON runs (number) WHERE ended IS NULL",
     "CREATE TABLE steps (run INTEGER NOT NULL REFERENCES runs, step TEXT NOT NULL, return_code INTEGER NOT "
-    "NULL, published INTEGER NOT NULL, seconds REAL NOT NULL, rejects INTEGER NOT NULL, PRIMARY KEY (run, "
+    "NULL, published INTEGER NOT NULL, seconds REAL NOT NULL, rejects INTEGER, PRIMARY KEY (run, "
     "step))",
     "CREATE TABLE files (run INTEGER NOT NULL REFERENCES runs, step TEXT NOT NULL, name TEXT NOT NULL, role "
     "TEXT NOT NULL, path TEXT NOT NULL, records INTEGER, bytes INTEGER, checksum TEXT)",
@@ -43,8 +44,11 @@ const char *bl_store_running_path(bl_store *store, uint64_t run) {
 }
 
 static bool fail(const bl_store *store, bl_error *error) {
-    return bl_fail(error, BL_RC_CANNOT_START, "cannot use the ledger \"%s\": %s", store->path,
-                   sqlite3_errmsg(store->db));
+    bl_fail(error, BL_RC_CANNOT_START, "cannot use the ledger \"%s\": %s", store->path,
+            sqlite3_errmsg(store->db));
+    return sqlite3_system_errno(store->db) == EACCES &&
+           bl_fail_hint(error, "A new ledger is private. To share one, give the other users its folder and "
+                               "all the files in it.");
 }
 
 bool bl_store_is_damaged(const bl_store *store) {

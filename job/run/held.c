@@ -50,7 +50,8 @@ static bool excuse_unknown(const bl_step_run_state *run, const char *text) {
         return true;
     }
     bl_fail(run->error, BL_RC_CANNOT_START, "%s", fact);
-    return bl_fail_hint(run->error, "Write the key as messages show it, with / between its fields.");
+    return bl_fail_hint(run->error, "Write the key as messages show it, with / between its fields. A key "
+                                    "that is itself invalid has no place in the order, and must be mended.");
 }
 
 bool bl_run_hold_keys(bl_step_run_state *run) {

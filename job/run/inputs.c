@@ -57,8 +57,9 @@ bool bl_run_audit_ends(const bl_step_run_state *run) {
     const bl_step *step = run->step;
     for (size_t i = 0; i < step->input_count; i++)
         BL_TRY(bl_controls_verify_early(
-            (bl_audit){run->arena, &step->streams.items[i], NULL, run->options->date}, &run->inputs[i],
-            &run->outcome->proofs, run->error));
+            (bl_audit){run->arena, &step->streams.items[i], NULL, run->options->date,
+                       i == 0 && bl_controls_need_date(bl_step_output(step, 0)->file)},
+            &run->inputs[i], &run->outcome->proofs, run->error));
     for (size_t i = 0; i < step->lookups.count; i++)
         BL_TRY(audit_lookup(run, &run->inputs[step->input_count + i], &run->work->context.lookups[i]));
     return true;

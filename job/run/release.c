@@ -70,6 +70,7 @@ bool bl_run_release(bl_step_run_state *run, bl_return_code return_code) {
      */
     for (size_t i = 1; i < run->outputs.count; i++)
         BL_PUSH(run->arena, publication->replacements, sealed[i]);
+    note_checksums(run, sealed);
     BL_TRY(bl_run_stamp(run, return_code));
     BL_PUSH(run->arena, publication->replacements, sealed[0]);
     BL_TRY(bl_run_verify_inputs(run, run->error));
@@ -80,6 +81,5 @@ bool bl_run_release(bl_step_run_state *run, bl_return_code return_code) {
     }
     BL_TRY(bl_publish(run->arena, publication, run->error));
     run->outcome->is_published = true;
-    note_checksums(run, sealed);
     return true;
 }

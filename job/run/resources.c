@@ -25,7 +25,11 @@ size_t bl_run_partition_count(const bl_step_run_state *run) {
 }
 
 static bool fit_memory(const bl_step_run_state *run, size_t block_bytes) {
-    const uint64_t budget = run->options->memory_bytes, worker_bytes = 4 * (uint64_t)block_bytes + (2 << 20);
+    const uint64_t budget = run->options->memory_bytes;
+    /* Input with its keys and columns, and inserted masters and other output, which are held twice. */
+    const uint64_t window_bytes = BL_QUOTA_FLOOR * run->step->input_count * bl_split_output_bytes(run->step);
+    const uint64_t worker_bytes =
+        3 * (uint64_t)block_bytes + 2 * BL_MAX(2 * (uint64_t)block_bytes, window_bytes) + (2 << 20);
     uint64_t fixed = BASE_MEMORY_BYTES;
     for (size_t i = 0; i < run->step->lookups.count; i++) {
         const bl_input *input = &run->inputs[run->step->input_count + i];

@@ -58,6 +58,11 @@ static bool has_no_failures(const bl_step_run_state *run) {
     BL_EACH (partition, run->work->partitions) {
         if (partition->state != BL_PARTITION_FAILED) continue;
         *run->error = *partition->error;
+        /* Mending would make the master one that its stamp does not know. */
+        if (run->planned->is_in_place && bl_stamp_ends_on(run->stamp, BL_ISO_DATE(run->options->date)))
+            bl_work_note(run->work,
+                         "an earlier step has posted to \"%s\"; if you mend that file, add --mended",
+                         run->inputs[0].file->path);
         return false;
     }
     return true;

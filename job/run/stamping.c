@@ -2,6 +2,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "job/report.h"
 #include "job/run/step_run.h"
 #include "job/stamp.h"
 #include "partition/extents.h"
@@ -39,31 +40,49 @@ static bool read_stamp(bl_step_run_state *run) {
                                     "--again to start a new stamp.");
 }
 
+static bool read_output_stamp(bl_step_run_state *run) {
+    return run->planned->is_in_place ||
+           bl_document_read(new_stamp_path(run), bl_stamp_kind, &(bl_document_state){0}, &run->output_stamp,
+                            run->error);
+}
+
 static void align(bl_step_run_state *run, bl_checksum master) {
     if (run->is_stamp_aligned) return;
     run->is_stamp_aligned = true;
-    const bl_stamp_fit fit = bl_stamp_align(run->stamp, master, run->options->is_mended);
-    if (fit != BL_STAMP_AGREES)
+    /* The last output has become the master, and its stamp was left behind. */
+    if (bl_stamp_ends_with(run->output_stamp, master) && !bl_stamp_ends_with(run->stamp, master)) {
+        json_decref(run->stamp);
+        run->stamp = json_deep_copy(run->output_stamp);
+    }
+    run->stamp_fit =
+        run->stamp ? bl_stamp_align(run->stamp, master, run->options->is_mended) : BL_STAMP_AGREES;
+    if (run->stamp_fit != BL_STAMP_AGREES)
         bl_work_note(run->work, "\"%s\" %s", run->inputs[0].file->path,
-                     fit == BL_STAMP_IS_AHEAD
+                     run->stamp_fit == BL_STAMP_IS_AHEAD
                          ? "has been restored from a backup; the later postings in its stamp no longer count"
                          : "has been changed or replaced outside bline since its stamp was written");
 }
 
 bool bl_run_consult_stamp(bl_step_run_state *run) {
-    BL_TRY(read_stamp(run));
+    BL_TRY(read_stamp(run) && read_output_stamp(run));
     bl_checksum *inputs = BL_NEW_ARRAY(run->arena, bl_checksum, run->step->input_count);
     const bl_posting posting = posting_of(run, inputs);
     for (size_t i = 0; i < run->step->input_count; i++)
         inputs[i].bytes = run->inputs[i].records * run->inputs[i].file->length;
     /* An ordinary day reads nothing twice. */
-    if (!run->stamp || !bl_stamp_may_object(run->stamp, &posting)) return true;
-    for (size_t i = 0; i < run->step->input_count; i++)
-        BL_TRY(bl_extent_checksum_input(run->work, i, 0, run->inputs[i].records, &inputs[i], run->error));
+    const bool may_be_rotated = run->output_stamp && bl_stamp_may_object(run->output_stamp, &posting);
+    if (!may_be_rotated && (!run->stamp || !bl_stamp_may_object(run->stamp, &posting))) return true;
+    BL_TRY(bl_extent_checksum_input(run->work, 0, 0, run->inputs[0].records, &inputs[0], run->error));
     align(run, inputs[0]);
+    if (!run->stamp) return true;
+    for (size_t i = 1; i < run->step->input_count; i++)
+        BL_TRY(bl_extent_checksum_input(run->work, i, 0, run->inputs[i].records, &inputs[i], run->error));
     const json_t *done = NULL;
     BL_TRY(bl_stamp_judge(run->stamp, &posting, &done, run->error));
-    run->outcome->is_already_done = done;
+    if (!done) return true;
+    bl_run_hand_over(run, done);
+    run->outcome->is_already_done = true;
+    run->outcome->original = json_incref(json_object_get(done, "results"));
     run->outcome->return_code = (bl_return_code)bl_json_count_of(done, "return_code");
     return true;
 }
@@ -81,38 +100,41 @@ static bool write_draft(const bl_step_run_state *run, const bl_buffer *text, bl_
 
 /* A stamp that described the file being replaced goes with it. Any other file of that name is not ours. */
 static bool retire_stamp(bl_step_run_state *run) {
-    bl_document_state state = BL_DOCUMENT_MISSING;
-    json_t *old = NULL;
-    BL_TRY(bl_document_read(new_stamp_path(run), bl_stamp_kind, &state, &old, run->error));
-    json_decref(old);
-    if (state == BL_DOCUMENT_WHOLE) BL_PUSH(run->arena, run->publication.removals, new_stamp_path(run));
+    if (run->output_stamp) BL_PUSH(run->arena, run->publication.removals, new_stamp_path(run));
     return true;
+}
+
+static void warn_of_restore(const bl_step_run_state *run, const char *reason) {
+    bl_work_note(run->work, "%s", reason);
+    bl_tally_count_code(&run->outcome->tally, "RESTORED", reason, true, 1);
 }
 
 /* Nobody reads the notes of a run that ends with 0, and a day's money is missing. */
 static bool warn_of_skipped(const bl_step_run_state *run, const bl_posting *posting) {
     json_t *skipped = bl_stamp_take_skipped(run->stamp, posting), *entry;
     size_t count;
-    json_array_foreach (skipped, count, entry) {
-        const char *reason = bl_arena_printf(
-            run->arena, "step \"%s\" for %s was lost when the master was restored, and is not posted again",
-            bl_json_text_of(entry, "step"), bl_json_text_of(entry, "date"));
-        bl_work_note(run->work, "%s", reason);
-        bl_tally_count_code(&run->outcome->tally, "RESTORED", reason, true, 1);
-    }
+    json_array_foreach (skipped, count, entry)
+        warn_of_restore(
+            run, bl_arena_printf(
+                     run->arena,
+                     "step \"%s\" for %s was lost when the master was restored, and is not posted again",
+                     bl_json_text_of(entry, "step"), bl_json_text_of(entry, "date")));
     json_decref(skipped);
-    return count > 0;
+    const bool is_put_back = run->stamp_fit == BL_STAMP_IS_OF_OTHER_HISTORY;
+    if (is_put_back)
+        warn_of_restore(run, "the master is one from before a restore, and may lack what was posted since");
+    return count > 0 || is_put_back;
 }
 
 bool bl_run_stamp(bl_step_run_state *run, bl_return_code return_code) {
     const bl_checksum *checksums = run->outcome->tally.checksums;
+    align(run, checksums[0]);
     if (!run->stamp && !run->options->date.year) return retire_stamp(run);
     if (!run->stamp) run->stamp = bl_stamp_new();
-    align(run, checksums[0]);
     const bl_posting posting = posting_of(run, checksums);
     if (warn_of_skipped(run, &posting)) return_code = BL_RC_WARNING;
     bl_stamp_add(run->stamp, &posting, checksums[run->step->input_count], return_code,
-                 run->outcome->held_keys);
+                 run->outcome->held_keys, bl_report_results(run->outcome));
     bl_replacement draft = {bl_run_stamp_draft(run), new_stamp_path(run)};
     bl_buffer text = {0};
     bl_document_format(&text, bl_stamp_kind, run->stamp);

@@ -97,22 +97,25 @@ static void tidy_after_failure(bl_step_run_state *run) {
 static bool run_step(bl_step_run_state *run) {
     BL_TRY(bl_run_open_inputs(run) && bl_run_choose_resources(run) && bl_run_consult_stamp(run));
     if (run->outcome->is_already_done) return true;
-    BL_TRY(bl_run_audit_ends(run) && bl_run_hold_keys(run));
+    BL_TRY(bl_run_verify_handovers(run) && bl_run_verify_last_day(run) && bl_run_audit_ends(run) &&
+           bl_run_hold_keys(run));
     bl_statuses sources = {0};
     for (size_t i = 0; i < run->input_count; i++)
-        BL_PUSH(run->arena, sources, run->inputs[i].status);
+        BL_PUSH(run->arena, sources, bl_disk_plain_status(run->inputs[i].fd, run->inputs[i].status));
     run->outputs = bl_outputs_make(run->work, sources, !run->options->no_sync, run->use_uring);
     bl_run_plan_checkpoint(run);
     const bool ok = plan_partitions(run) && bl_outputs_open(&run->outputs, run->error) && make_outputs(run) &&
                     bl_run_release(run, published_code(run));
-    if (ok)
+    if (ok) {
         run->outcome->return_code = published_code(run);
-    else
-        tidy_after_failure(run);
-    return ok;
+        return true;
+    }
+    run->outcome->checksums = NULL;
+    tidy_after_failure(run);
+    return false;
 }
 
-void bl_step_run(const bl_job *job, const bl_run_options *options, bl_ledger *ledger,
+void bl_step_run(const bl_job *job, const bl_run_options *options, bl_ledger *ledger, bl_handovers *handovers,
                  bl_step_outcome *outcome) {
     const double started = bl_seconds();
     const bl_step *step = outcome->planned->step;
@@ -122,6 +125,7 @@ void bl_step_run(const bl_job *job, const bl_run_options *options, bl_ledger *le
     bl_step_run_state run = {job,
                              options,
                              ledger,
+                             handovers,
                              outcome->planned,
                              step,
                              outcome,
@@ -134,5 +138,6 @@ void bl_step_run(const bl_job *job, const bl_run_options *options, bl_ledger *le
     for (size_t i = 0; i < run.input_count; i++)
         bl_input_close(&run.inputs[i]);
     json_decref(run.stamp);
+    json_decref(run.output_stamp);
     outcome->seconds = bl_seconds() - started;
 }

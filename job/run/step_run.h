@@ -3,13 +3,26 @@
 
 #include "job/ledger.h"
 #include "job/run.h"
+#include "job/stamp.h"
 #include "merge/outputs.h"
 #include "partition/checkpoint.h"
+
+/* An output of a step that was skipped, as that step left it. */
+typedef struct {
+    const char *path, *step;
+    const char *checksum; /* As in the report; empty if it is no longer known. */
+} bl_handover;
+
+typedef struct {
+    bl_arena *arena; /* The job's. */
+    BL_VECTOR(bl_handover) files;
+} bl_handovers;
 
 typedef struct {
     const bl_job *job;
     const bl_run_options *options;
     bl_ledger *ledger; /* Or NULL. */
+    bl_handovers *handovers;
     const bl_job_step *planned;
     const bl_step *step;
     bl_step_outcome *outcome;
@@ -23,12 +36,15 @@ typedef struct {
     bl_outputs outputs;
     bl_checkpoint checkpoint;
     bl_publication publication;
-    json_t *stamp; /* What the master has received; NULL if it has no stamp. */
+    json_t *stamp;        /* What the master has received; NULL if it has no stamp. */
+    json_t *output_stamp; /* The one beside a separate output, or NULL. */
     bool is_stamp_aligned;
+    bl_stamp_fit stamp_fit;
 } bl_step_run_state;
 
-/* step.c: fills in the outcome, whose `planned` is set. The caller frees its tally and its work. */
-void bl_step_run(const bl_job *job, const bl_run_options *options, bl_ledger *ledger,
+/* step.c: fills in the outcome, whose `planned` is set. The caller frees its tally, its work and its
+ * `original`. */
+void bl_step_run(const bl_job *job, const bl_run_options *options, bl_ledger *ledger, bl_handovers *handovers,
                  bl_step_outcome *outcome);
 
 /* inputs.c */
@@ -61,6 +77,12 @@ bool bl_run_consult_stamp(bl_step_run_state *run);
 /* Adds the new master's stamp to the publication. */
 bool bl_run_stamp(bl_step_run_state *run, bl_return_code return_code);
 const char *bl_run_stamp_draft(const bl_step_run_state *run);
+
+/* handover.c: notes the outputs of a step that is `done`, and holds later steps to them. */
+void bl_run_hand_over(const bl_step_run_state *run, const json_t *done);
+bool bl_run_verify_handovers(const bl_step_run_state *run);
+/* Refuses a new day while the job's later steps still lack the last one. */
+bool bl_run_verify_last_day(const bl_step_run_state *run);
 
 /* kept_rejects.c: gives a second name to earlier rejects that `rejects` would overwrite. */
 bool bl_run_keep_rejects(bl_step_run_state *run, const bl_file *file, const bl_replacement *rejects,

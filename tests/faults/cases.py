@@ -24,7 +24,7 @@ def run_cleanly(case, snapshot, accounts, date, step_count):
     accounts, expected = scenario.work_out(accounts, make_transactions(accounts, date), step_count)
     with case.trial("a clean run", snapshot) as trial:
         result, found = trial.bline(*trial.run_arguments(date))
-        assert result.returncode == RETURN_CODE
+        assert result.returncode == (12 if scenario.fails_after(step_count) else RETURN_CODE)
         assert [path for path in expected if found[path] != expected[path]] == []
         postings = json.loads(found[f"{scenario.output}.stamp"])["body"]["received"]
         assert sum(posting["date"] == date for posting in postings) == step_count

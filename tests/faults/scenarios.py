@@ -60,6 +60,10 @@ class Scenario:
             "byte.cpy": copybook("ONE-BYTE X"),
         }
 
+    def fails_after(self, step_count):
+        """A stamp names the steps that are still due, so those must be in the job, and are made to fail."""
+        return self.is_in_place and step_count < self.step_count
+
     def job(self, step_count):
         """The first steps. No parameter names the folder, or saved work could not be reused in a copy."""
         files = {
@@ -94,6 +98,8 @@ class Scenario:
             files["posted"] = {"temporary": True, "like": "master"}
             update["output"] = interest["update"]["master"] = "posted"
         steps = [post, interest][:step_count]
+        if self.fails_after(step_count):
+            steps.append(interest | {"on-master": "FAIL 'Not yet'"})
         return json.dumps({"job": "nightly", "files": files, "steps": steps}, indent=1)
 
     def first_accounts(self):

@@ -131,9 +131,10 @@ bl_lanes *bl_lanes_open(bl_arena *arena, bl_machine *m) {
     size_t useful_steps = 0;
     lanes->arena = arena;
     is_reached[entry] = true;
-    for (size_t place = entry; place < count; place++) {
+    /* A lane that jumps past the block, to one of the faults at the program's end, stays there by itself. */
+    for (size_t place = entry; place < m->program->entries[BL_ON_REJECT]; place++) {
         const bl_op *op = &m->code[place].op;
-        if (!is_reached[place] || op->code == BL_OP_FAULT) continue;
+        if (!is_reached[place]) continue;
         const step s = plan_step(m, lanes, place);
         BL_PUSH(arena, lanes->steps, s);
         if (s.parks) continue;

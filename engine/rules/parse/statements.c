@@ -93,8 +93,8 @@ static bool refuse_statement(bl_parser *p) {
         bl_error_detail(
             p->error,
             "Rules run from top to bottom for one record, and the step does the reading and writing.");
-        return bl_fail_hint(p->error,
-                            "Such logic needs a whole program, which is the work of a \"program\" step.");
+        return bl_fail_hint(p->error, "Such logic needs a whole program, which is the work of a \"program\" "
+                                      "step. This version has none.");
     }
     bl_parse_report_unexpected(p, "a statement");
     if (!bl_parse_is_name(p, word) || p->error->hint[0]) return false;
