@@ -435,8 +435,11 @@ def test_a_master_changed_outside_is_never_taken_as_posted_or_as_not_posted(bank
     bank.change(bank.masters, 0, cents=1)
     bank.refuses(MONDAY, "may or may not hold that posting")
     bank.deliver(2)
-    assert "changed or replaced outside bline" in bank.posts(TUESDAY).stderr
-    bank.skips(TUESDAY)
+    assert "changed or replaced outside bline" in bank.posts(TUESDAY, expect=4).stderr
+    assert bank.skips(TUESDAY, expect=4).step["warnings"]["codes"][0]["code"] == "CHANGED"
+    bank.change(bank.masters, 0, cents=2)
+    bank.deliver(3)
+    bank.posts(WEDNESDAY, "--mended")
 
 
 @pytest.mark.parametrize("damage", [(MONDAY, TUESDAY), ("}", ""), ('"stamp"', '"intent"')])

@@ -104,26 +104,28 @@ static bool retire_stamp(bl_step_run_state *run) {
     return true;
 }
 
-static void warn_of_restore(const bl_step_run_state *run, const char *reason) {
+static void warn(const bl_step_run_state *run, const char *code, const char *reason) {
     bl_work_note(run->work, "%s", reason);
-    bl_tally_count_code(&run->outcome->tally, "RESTORED", reason, true, 1);
+    bl_tally_count_code(&run->outcome->tally, code, reason, true, 1);
 }
 
-/* Nobody reads the notes of a run that ends with 0, and a day's money is missing. */
-static bool warn_of_skipped(const bl_step_run_state *run, const bl_posting *posting) {
+/* Nobody reads the notes of a run that ends with 0, and a day's money may be missing. */
+static bool warn_of_losses(const bl_step_run_state *run, const bl_posting *posting) {
     json_t *skipped = bl_stamp_take_skipped(run->stamp, posting), *entry;
     size_t count;
     json_array_foreach (skipped, count, entry)
-        warn_of_restore(
-            run, bl_arena_printf(
-                     run->arena,
-                     "step \"%s\" for %s was lost when the master was restored, and is not posted again",
-                     bl_json_text_of(entry, "step"), bl_json_text_of(entry, "date")));
+        warn(run, "RESTORED",
+             bl_arena_printf(
+                 run->arena,
+                 "step \"%s\" for %s was lost when the master was restored, and is not posted again",
+                 bl_json_text_of(entry, "step"), bl_json_text_of(entry, "date")));
     json_decref(skipped);
-    const bool is_put_back = run->stamp_fit == BL_STAMP_IS_OF_OTHER_HISTORY;
-    if (is_put_back)
-        warn_of_restore(run, "the master is one from before a restore, and may lack what was posted since");
-    return count > 0 || is_put_back;
+    if (run->stamp_fit == BL_STAMP_IS_OF_OTHER_HISTORY)
+        warn(run, "RESTORED", "the master is one from before a restore, and may lack what was posted since");
+    if (run->stamp_fit == BL_STAMP_IS_OF_OTHER_CONTENT)
+        warn(run, "CHANGED",
+             "the master may lack postings that its stamp lists; if it was only edited, --mended says so");
+    return count > 0 || run->stamp_fit >= BL_STAMP_IS_OF_OTHER_CONTENT;
 }
 
 bool bl_run_stamp(bl_step_run_state *run, bl_return_code return_code) {
@@ -132,7 +134,7 @@ bool bl_run_stamp(bl_step_run_state *run, bl_return_code return_code) {
     if (!run->stamp && !run->options->date.year) return retire_stamp(run);
     if (!run->stamp) run->stamp = bl_stamp_new();
     const bl_posting posting = posting_of(run, checksums);
-    if (warn_of_skipped(run, &posting)) return_code = BL_RC_WARNING;
+    if (warn_of_losses(run, &posting)) return_code = BL_RC_WARNING;
     bl_stamp_add(run->stamp, &posting, checksums[run->step->input_count], return_code,
                  run->outcome->held_keys, bl_report_results(run->outcome));
     bl_replacement draft = {bl_run_stamp_draft(run), new_stamp_path(run)};
