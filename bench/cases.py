@@ -185,7 +185,7 @@ class Bench:
         runs: list[tuple[Job, float, list[str]]] = [
             (UPDATE, 1, ["--no-sync"]),
             (UPDATE, 1, []),
-            (COMPOUND, 0.02, []),
+            (COMPOUND, 0.04, []),
         ]
         for job, scale, options in runs:
             contender = partial(self.workshop.bline, job, self.bank(scale), "--partitions", "8", *options)

@@ -12,7 +12,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 SLOW_REPEATS = 3
-CLAIMED_BYTES = 1536 << 20
+CLAIMED_BYTES = 3 << 30
 Command = Sequence[str | Path | int]
 
 
