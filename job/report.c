@@ -27,9 +27,13 @@ static json_t *file_json(const bl_file *file, const char *role) {
                    file->is_temporary, "records", "bytes", "checksum", "sums");
 }
 
+json_t *bl_report_checksum(bl_checksum checksum) {
+    return json_sprintf("%016" PRIx64, checksum.crc);
+}
+
 static void add_checksum(json_t *file, bl_checksum checksum) {
     json_object_set_new(file, "bytes", bl_json_count(checksum.bytes));
-    json_object_set_new(file, "checksum", json_sprintf("%016" PRIx64, checksum.crc));
+    json_object_set_new(file, "checksum", bl_report_checksum(checksum));
 }
 
 static json_t *files_json(const bl_step_outcome *outcome, const bl_tally *tally) {

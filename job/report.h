@@ -12,6 +12,8 @@ enum { BL_REPORT_FORMAT = 1 }; /* Rises when a key goes away or changes its mean
 json_t *bl_report_new(const char *job_path, const bl_job *job);
 void bl_report_set_date(json_t *report, bl_date date);
 void bl_report_add_step(json_t *report, const bl_step_outcome *outcome);
+/* A file's "checksum", as the report, the ledger and stamps spell it. */
+json_t *bl_report_checksum(bl_checksum checksum);
 /* The figures of a step that is being published, which do not depend on how or where it ran. */
 json_t *bl_report_results(const bl_step_outcome *outcome);
 /* For a failure outside any step. */

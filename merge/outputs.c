@@ -193,10 +193,8 @@ bool bl_outputs_seal(bl_outputs *outputs, size_t index, bl_bytes head, bl_checks
     int *held = is_merged ? &output->merged_fd : &output->fd;
     const int fd = *held;
     bl_assert(head.size == output->head_bytes);
-    *sealed = (bl_replacement){is_merged ? output->merged_path : output->work_path, output->path};
-    bl_checksum_add(&sealed->checksum, head.bytes, head.size);
-    bl_checksum_join(&sealed->checksum, records);
-    bl_checksum_add(&sealed->checksum, tail.bytes, tail.size);
+    *sealed = (bl_replacement){is_merged ? output->merged_path : output->work_path, output->path,
+                               bl_checksum_framed(head.bytes, head.size, records, tail.bytes, tail.size)};
     outputs->is_spoilt = true; /* No checkpoint may follow: the file is closed, and is no longer private. */
     BL_TRY(bl_disk_write(fd, output->path, 0, head.bytes, head.size, error) &&
            bl_disk_write(fd, output->path, head.size + records.bytes, tail.bytes, tail.size, error) &&

@@ -49,3 +49,12 @@ void bl_checksum_join(bl_checksum *checksum, bl_checksum next) {
     checksum->crc ^= next.crc;
     checksum->bytes += next.bytes;
 }
+
+bl_checksum bl_checksum_framed(const void *head, size_t head_bytes, bl_checksum records, const void *tail,
+                               size_t tail_bytes) {
+    bl_checksum whole = {0};
+    bl_checksum_add(&whole, head, head_bytes);
+    bl_checksum_join(&whole, records);
+    bl_checksum_add(&whole, tail, tail_bytes);
+    return whole;
+}

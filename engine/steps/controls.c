@@ -18,14 +18,14 @@ static const bl_sum *find_sum(const bl_stream *stream, const bl_field *summed) {
 }
 
 void bl_controls_add_sums(bl_arena *arena, bl_stream *stream, bl_tally_shape *shape) {
-    EACH_CONTROL(end, control, stream->file)
-    if (control->summed && !find_sum(stream, control->summed))
-        BL_PUSH(arena, stream->sums, (bl_sum){control->summed, shape->amounts++, shape->counts++, true});
+    EACH_CONTROL (end, control, stream->file)
+        if (control->summed && !find_sum(stream, control->summed))
+            BL_PUSH(arena, stream->sums, (bl_sum){control->summed, shape->amounts++, shape->counts++, true});
 }
 
 bool bl_controls_need_date(const bl_file *file) {
-    EACH_CONTROL(end, control, file)
-    if (control->kind == BL_CONTROL_DATE) return true;
+    EACH_CONTROL (end, control, file)
+        if (control->kind == BL_CONTROL_DATE) return true;
     return false;
 }
 
@@ -69,7 +69,7 @@ static void wrap(mpz_t value, const bl_number_format *format) {
  */
 static void add_held_amount(mpz_t value, bl_audit audit, const bl_control *control, const bl_input *source,
                             const bl_stream *source_stream) {
-    EACH_CONTROL(end, stated, source->file) {
+    EACH_CONTROL (end, stated, source->file) {
         bl_int128 units = 0;
         if (stated->kind != control->kind || stated->summed->offset != control->summed->offset ||
             stated->field->number.scale != control->field->number.scale ||
@@ -174,7 +174,7 @@ static bool verify(bl_audit audit, const bl_input *input, bl_control_kind first,
                    bl_proofs *proofs, bl_error *error) {
     /* Values come first, since they tell that a record is the header or the trailer at all. */
     for (bl_control_kind kind = first; kind <= last; kind++)
-        EACH_CONTROL(end, control, input->file) {
+        EACH_CONTROL (end, control, input->file) {
             const bool hides_held_amount =
                 audit.stream->holds_masters && invalid_count(audit.stream, audit.tally, control) > 0;
             if (control->kind != kind || hides_held_amount) continue;

@@ -140,17 +140,6 @@ static bool reject(update_worker *w, const bl_event *event, bl_error *error) {
     return set_aside(w, event, bl_buffer_text(&w->code), bl_buffer_text(&w->reason), error);
 }
 
-static bool reject_held(update_worker *w, size_t count, bl_error *error) {
-    if (count > 0 && !can_set_aside(w)) {
-        bl_error_set(error, BL_RC_FAILED, "a held key has transactions, and there is no place for them");
-        blame(w, w->transactions, 0, error);
-        return hint_rejects_file(error);
-    }
-    for (size_t i = 0; i < count; i++)
-        BL_TRY(set_aside(w, &w->matcher.events[i], BL_HELD_CODE, "the master is held by --hold-key", error));
-    return true;
-}
-
 static void count_warnings(update_worker *w) {
     bl_buffer *warnings = &bl_machine_effects(w->machine)->warnings;
     for (size_t done = 0; done < warnings->size;) {
@@ -159,6 +148,18 @@ static void count_warnings(update_worker *w) {
         done += strlen(code) + strlen(reason) + 2;
     }
     warnings->size = 0;
+}
+
+static bool reject_held(update_worker *w, size_t count, bl_error *error) {
+    if (count > 0 && !can_set_aside(w)) {
+        bl_error_set(error, BL_RC_FAILED, "a held key has transactions, and there is no place for them");
+        blame(w, w->transactions, 0, error);
+        return hint_rejects_file(error);
+    }
+    for (size_t i = 0; i < count; i++)
+        BL_TRY(set_aside(w, &w->matcher.events[i], BL_HELD_CODE, "the master is held by --hold-key", error));
+    count_warnings(w);
+    return true;
 }
 
 static bool run_events(update_worker *w, const bl_event *events, size_t count, bl_error *error) {
@@ -185,7 +186,7 @@ static bool run_window(update_worker *w, bl_error *error) {
         return bl_fail(error, BL_RC_FAILED, "the transactions changed while they were being read");
     }
     bl_machine_take_transactions(w->machine, count);
-    if (w->block->is_held) return reject_held(w, count, error) && run_events(w, w->matcher.events, 0, error);
+    if (w->block->is_held) return reject_held(w, count, error);
     const bool is_last = !bl_feed_has_more(w->transactions);
     if (w->plan->has_on_master && !w->plan->defers_masters && count > 0)
         return run_events(w, w->matcher.all_events, bl_matcher_add_masters(&w->matcher, is_last), error);

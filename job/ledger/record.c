@@ -11,6 +11,7 @@
 #include "engine/io/disk.h"
 #include "engine/io/path.h"
 #include "job/ledger/store.h"
+#include "job/report.h"
 #include "partition/document.h"
 
 #define NOW "strftime('%Y-%m-%dT%H:%M:%SZ', 'now')"
@@ -180,8 +181,7 @@ uint64_t bl_ledger_find_writer(bl_ledger *ledger, const char *path, bl_checksum 
     bl_store_run(&ledger->store,
                  "SELECT max(run) AS run FROM files JOIN steps USING (run, step) WHERE published AND path = "
                  "? AND role = 'output' AND checksum = ?",
-                 BL_PACK("[o o]", bl_json_text(path), json_sprintf("%016" PRIx64, content.crc)), rows,
-                 &(bl_error){0});
+                 BL_PACK("[o o]", bl_json_text(path), bl_report_checksum(content)), rows, &(bl_error){0});
     const uint64_t run = bl_json_count_of(json_array_get(rows, 0), "run");
     json_decref(rows);
     return run;

@@ -1,9 +1,9 @@
 /* An update in place never runs twice, so what it leaves for the steps after it cannot be made again. These
  * guards keep one day's files from being overwritten unread, or taken for another day's. */
-#include <inttypes.h>
 #include <string.h>
 #include <strings.h>
 
+#include "job/report.h"
 #include "job/run/step_run.h"
 #include "job/stamp.h"
 
@@ -25,7 +25,10 @@ void bl_run_hand_over(const bl_step_run_state *run, const json_t *done) {
 static bool verify_handover(const bl_step_run_state *run, const bl_file *file, const bl_handover *handover) {
     bl_checksum found;
     BL_TRY(bl_disk_read(handover->path, &(bool){0}, NULL, &found, run->error));
-    if (strcmp(bl_arena_printf(run->arena, "%016" PRIx64, found.crc), handover->checksum) == 0) return true;
+    json_t *checksum = bl_report_checksum(found);
+    const bool is_same = strcmp(json_string_value(checksum), handover->checksum) == 0;
+    json_decref(checksum);
+    if (is_same) return true;
     bl_fail(run->error, BL_RC_CANNOT_START, "\"%s\" is not what step \"%s\" wrote for %s", file->path,
             handover->step, BL_ISO_DATE(run->options->date));
     bl_error_detail(run->error,

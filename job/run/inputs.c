@@ -72,11 +72,3 @@ bool bl_run_audit_sums(const bl_step_run_state *run) {
             &run->outcome->proofs, run->error));
     return true;
 }
-
-bl_checksum bl_run_input_checksum(const bl_input *input, bl_checksum records) {
-    bl_checksum whole = {0};
-    bl_checksum_add(&whole, input->ends[BL_HEADER].bytes, input->ends[BL_HEADER].size);
-    bl_checksum_join(&whole, records);
-    bl_checksum_add(&whole, input->ends[BL_TRAILER].bytes, input->ends[BL_TRAILER].size);
-    return whole;
-}

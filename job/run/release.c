@@ -46,20 +46,29 @@ static bool seal(bl_step_run_state *run, size_t output, bl_replacement *sealed) 
                            sealed, run->error);
 }
 
+static bl_checksum input_checksum(const bl_input *input, bl_checksum records) {
+    const bl_buffer *head = &input->ends[BL_HEADER], *tail = &input->ends[BL_TRAILER];
+    return bl_checksum_framed(head->bytes, head->size, records, tail->bytes, tail->size);
+}
+
 static void note_checksums(const bl_step_run_state *run, const bl_replacement *sealed) {
     const bl_step *step = run->step;
     bl_checksum *checksums = BL_NEW_ARRAY(run->arena, bl_checksum, step->streams.count + step->lookups.count);
     for (size_t i = 0; i < step->streams.count; i++)
         checksums[i] = i < step->input_count
-                           ? bl_run_input_checksum(&run->inputs[i], run->outcome->tally.checksums[i])
+                           ? input_checksum(&run->inputs[i], run->outcome->tally.checksums[i])
                            : sealed[i - step->input_count].checksum;
     for (size_t i = 0; i < step->lookups.count; i++)
-        checksums[step->streams.count + i] = bl_run_input_checksum(&run->inputs[step->input_count + i],
-                                                                   run->work->context.lookups[i].checksum);
+        checksums[step->streams.count + i] =
+            input_checksum(&run->inputs[step->input_count + i], run->work->context.lookups[i].checksum);
     run->outcome->checksums = checksums;
 }
 
-bool bl_run_release(bl_step_run_state *run, bl_return_code return_code) {
+bl_return_code bl_run_published_code(const bl_step_run_state *run) {
+    return run->outcome->tally.code_count > 0 || run->work->held_keys.count > 0 ? BL_RC_WARNING : BL_RC_CLEAN;
+}
+
+bool bl_run_release(bl_step_run_state *run) {
     bl_publication *publication = &run->publication;
     bl_replacement *sealed = BL_NEW_ARRAY(run->arena, bl_replacement, run->outputs.count);
     *publication = (bl_publication){.removals = bl_run_work_files(run), .is_durable = !run->options->no_sync};
@@ -71,7 +80,7 @@ bool bl_run_release(bl_step_run_state *run, bl_return_code return_code) {
     for (size_t i = 1; i < run->outputs.count; i++)
         BL_PUSH(run->arena, publication->replacements, sealed[i]);
     note_checksums(run, sealed);
-    BL_TRY(bl_run_stamp(run, return_code));
+    BL_TRY(bl_run_stamp(run));
     BL_PUSH(run->arena, publication->replacements, sealed[0]);
     BL_TRY(bl_run_verify_inputs(run, run->error));
     for (size_t i = 1; i < run->outputs.count; i++) {

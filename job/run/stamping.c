@@ -98,22 +98,16 @@ static bool write_draft(const bl_step_run_state *run, const bl_buffer *text, bl_
     return ok && bl_disk_close(fd, draft->to, run->publication.is_durable, run->error);
 }
 
-/* A stamp that described the file being replaced goes with it. Any other file of that name is not ours. */
-static bool retire_stamp(bl_step_run_state *run) {
-    if (run->output_stamp) BL_PUSH(run->arena, run->publication.removals, new_stamp_path(run));
-    return true;
-}
-
 static void warn(const bl_step_run_state *run, const char *code, const char *reason) {
     bl_work_note(run->work, "%s", reason);
     bl_tally_count_code(&run->outcome->tally, code, reason, true, 1);
 }
 
 /* Nobody reads the notes of a run that ends with 0, and a day's money may be missing. */
-static bool warn_of_losses(const bl_step_run_state *run, const bl_posting *posting) {
+static void warn_of_losses(const bl_step_run_state *run, const bl_posting *posting) {
     json_t *skipped = bl_stamp_take_skipped(run->stamp, posting), *entry;
-    size_t count;
-    json_array_foreach (skipped, count, entry)
+    size_t i;
+    json_array_foreach (skipped, i, entry)
         warn(run, "RESTORED",
              bl_arena_printf(
                  run->arena,
@@ -125,17 +119,21 @@ static bool warn_of_losses(const bl_step_run_state *run, const bl_posting *posti
     if (run->stamp_fit == BL_STAMP_IS_OF_OTHER_CONTENT)
         warn(run, "CHANGED",
              "the master may lack postings that its stamp lists; if it was only edited, --mended says so");
-    return count > 0 || run->stamp_fit >= BL_STAMP_IS_OF_OTHER_CONTENT;
 }
 
-bool bl_run_stamp(bl_step_run_state *run, bl_return_code return_code) {
+bool bl_run_stamp(bl_step_run_state *run) {
     const bl_checksum *checksums = run->outcome->tally.checksums;
     align(run, checksums[0]);
-    if (!run->stamp && !run->options->date.year) return retire_stamp(run);
+    if (!run->stamp && !run->options->date.year) {
+        /* A stamp that described the file being replaced goes with it. Any other file of that name is not
+         * ours. */
+        if (run->output_stamp) BL_PUSH(run->arena, run->publication.removals, new_stamp_path(run));
+        return true;
+    }
     if (!run->stamp) run->stamp = bl_stamp_new();
     const bl_posting posting = posting_of(run, checksums);
-    if (warn_of_losses(run, &posting)) return_code = BL_RC_WARNING;
-    bl_stamp_add(run->stamp, &posting, checksums[run->step->input_count], return_code,
+    warn_of_losses(run, &posting);
+    bl_stamp_add(run->stamp, &posting, checksums[run->step->input_count], bl_run_published_code(run),
                  run->outcome->held_keys, bl_report_results(run->outcome));
     bl_replacement draft = {bl_run_stamp_draft(run), new_stamp_path(run)};
     bl_buffer text = {0};

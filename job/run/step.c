@@ -66,10 +66,6 @@ static bool make_outputs(bl_step_run_state *run) {
     return bl_fail_hint(run->error, "Check the disk, then run the same command again.");
 }
 
-static bl_return_code published_code(const bl_step_run_state *run) {
-    return run->outcome->tally.code_count > 0 || run->work->held_keys.count > 0 ? BL_RC_WARNING : BL_RC_CLEAN;
-}
-
 static bool has_done_work(const bl_work *work) {
     BL_EACH (partition, work->partitions)
         if (bl_partition_is_whole(partition) || partition->pieces.count > 0) return true;
@@ -105,9 +101,9 @@ static bool run_step(bl_step_run_state *run) {
     run->outputs = bl_outputs_make(run->work, sources, !run->options->no_sync, run->use_uring);
     bl_run_plan_checkpoint(run);
     const bool ok = plan_partitions(run) && bl_outputs_open(&run->outputs, run->error) && make_outputs(run) &&
-                    bl_run_release(run, published_code(run));
+                    bl_run_release(run);
     if (ok) {
-        run->outcome->return_code = published_code(run);
+        run->outcome->return_code = bl_run_published_code(run);
         return true;
     }
     run->outcome->checksums = NULL;

@@ -53,8 +53,6 @@ bool bl_run_verify_inputs(const bl_step_run_state *run, bl_error *error);
 /* Tests their headers and trailers: first all that needs no tally, and in the end the totals and hashes. */
 bool bl_run_audit_ends(const bl_step_run_state *run);
 bool bl_run_audit_sums(const bl_step_run_state *run);
-/* The checksum of a whole input, from that of its records. */
-bl_checksum bl_run_input_checksum(const bl_input *input, bl_checksum records);
 
 /* resources.c: threads, block size, kernels and back end. */
 bool bl_run_choose_resources(bl_step_run_state *run);
@@ -75,7 +73,7 @@ bool bl_run_verify_limits(const bl_step_run_state *run, const bl_tally *tally, b
 /* stamping.c: refuses a posting that would repeat, or finds it already done. */
 bool bl_run_consult_stamp(bl_step_run_state *run);
 /* Adds the new master's stamp to the publication. */
-bool bl_run_stamp(bl_step_run_state *run, bl_return_code return_code);
+bool bl_run_stamp(bl_step_run_state *run);
 const char *bl_run_stamp_draft(const bl_step_run_state *run);
 
 /* handover.c: notes the outputs of a step that is `done`, and holds later steps to them. */
@@ -89,6 +87,8 @@ bool bl_run_keep_rejects(bl_step_run_state *run, const bl_file *file, const bl_r
                          const bl_replacement *reasons);
 
 /* release.c: seals the outputs and publishes them. */
-bool bl_run_release(bl_step_run_state *run, bl_return_code return_code);
+bool bl_run_release(bl_step_run_state *run);
+/* What the step ends with if it publishes. */
+bl_return_code bl_run_published_code(const bl_step_run_state *run);
 /* All that the step may have written beside its outputs. */
 bl_paths bl_run_work_files(const bl_step_run_state *run);
