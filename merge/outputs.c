@@ -5,8 +5,9 @@
 #include <unistd.h>
 
 #include "engine/io/path.h"
-#include "partition/extents.h"
 #include "partition/reuse.h"
+
+enum { PREVIEW_BYTES_MIN = 4 << 20 };
 
 bl_outputs bl_outputs_make(bl_work *work, bl_statuses sources, bool is_durable, bool use_uring) {
     bl_arena *arena = &work->arena;
@@ -18,57 +19,73 @@ bl_outputs bl_outputs_make(bl_work *work, bl_statuses sources, bool is_durable, 
                           count,
                           BL_NEW_ARRAY(arena, bl_output, count),
                           BL_NEW_ARRAY(arena, bl_writer *, count),
+                          BL_NEW_ARRAY(arena, bl_writer *, count),
                           BL_NEW_ARRAY(arena, bl_checksum, count)};
     for (size_t i = 0; i < count; i++) {
         const bl_stream *stream = bl_step_output(work->step, i);
         const char *path = bl_path_identify(arena, stream->file->path).resolved;
         outputs.items[i] = (bl_output){path,
-                                       bl_path_companion(arena, path, "work"),
-                                       bl_path_companion(arena, path, "merged"),
-                                       -1,
-                                       -1,
+                                       {bl_path_companion(arena, path, "work"), -1},
+                                       {bl_path_companion(arena, path, "side"), -1},
                                        bl_stream_head_bytes(stream)};
     }
     return outputs;
 }
 
+static const bl_work_file *file_of(const bl_outputs *outputs, size_t output, const bl_piece *piece) {
+    return piece->is_aside ? &outputs->items[output].side : &outputs->items[output].work;
+}
+
 static void refuse_damaged(const bl_outputs *outputs, size_t output, bl_partition *partition,
                            const bl_piece *piece) {
     bl_reuse_refuse(outputs->work, partition, (size_t)(piece - partition->pieces.items),
-                    "its saved work in \"%s\" is missing or damaged", outputs->items[output].work_path);
+                    "its saved work in \"%s\" is missing or damaged", file_of(outputs, output, piece)->path);
+}
+
+static bool open_file(bl_outputs *outputs, size_t output, bool is_aside, bl_error *error) {
+    bl_work *work = outputs->work;
+    bl_work_file *file = is_aside ? &outputs->items[output].side : &outputs->items[output].work;
+    struct stat status;
+    file->fd = bl_disk_open_private(file->path, bl_work_output_end(work, output, is_aside, 0) > 0, error);
+    BL_TRY(file->fd >= 0);
+    /* A killed run's last writes may still be on their way, and hold its lock until they land. */
+    if (flock(file->fd, LOCK_EX) != 0 || fstat(file->fd, &status) != 0)
+        return bl_fail_system(error, BL_RC_FAILED, errno, "open", file->path);
+    BL_EACH (partition, work->partitions)
+        BL_EACH (piece, partition->pieces) {
+            const uint64_t size = bl_piece_output(work, piece, output).bytes;
+            if (piece->is_aside == is_aside && size > 0 &&
+                piece->offsets[output] + size > (uint64_t)status.st_size)
+                refuse_damaged(outputs, output, partition, piece);
+        }
+    return true;
 }
 
 bool bl_outputs_open(bl_outputs *outputs, bl_error *error) {
-    bl_work *work = outputs->work;
     for (size_t i = 0; i < outputs->count; i++) {
-        bl_output *output = &outputs->items[i];
-        struct stat status;
-        output->fd = bl_disk_open_private(output->work_path, bl_work_output_end(work, i, 0) > 0, error);
-        BL_TRY(output->fd >= 0);
-        /* A killed run's last writes may still be on their way, and hold its lock until they land. */
-        if (flock(output->fd, LOCK_EX) != 0 || fstat(output->fd, &status) != 0)
-            return bl_fail_system(error, BL_RC_FAILED, errno, "open", output->work_path);
-        BL_EACH (partition, work->partitions)
-            BL_EACH (piece, partition->pieces) {
-                const uint64_t size = bl_piece_output(work, piece, i).bytes;
-                if (size > 0 && piece->offsets[i] + size > (uint64_t)status.st_size)
-                    refuse_damaged(outputs, i, partition, piece);
-            }
+        BL_TRY(open_file(outputs, i, false, error));
+        if (bl_work_output_end(outputs->work, i, true, 0) > 0) BL_TRY(open_file(outputs, i, true, error));
     }
     return true;
 }
 
-static void close_file(int *fd) {
-    if (*fd >= 0) bl_disk_let_go(*fd);
-    *fd = -1;
+static void close_writer(bl_writer **writer) {
+    bl_writer_close(*writer);
+    *writer = NULL;
+}
+
+static void close_file(bl_work_file *file) {
+    if (file->fd >= 0) bl_disk_let_go(file->fd);
+    file->fd = -1;
 }
 
 void bl_outputs_close(bl_outputs *outputs) {
     for (size_t i = 0; i < outputs->count; i++) {
-        bl_writer_close(outputs->writers[i]);
-        outputs->writers[i] = NULL;
-        close_file(&outputs->items[i].fd);
-        close_file(&outputs->items[i].merged_fd);
+        bl_preview_end(&outputs->items[i].preview, false);
+        close_writer(&outputs->writers[i]);
+        close_writer(&outputs->side_writers[i]);
+        close_file(&outputs->items[i].work);
+        close_file(&outputs->items[i].side);
     }
 }
 
@@ -79,10 +96,24 @@ static bool cut_off(int fd, const char *path, uint64_t size, bl_error *error) {
     return ftruncate(fd, (off_t)size) == 0 || bl_fail_system(error, BL_RC_FAILED, errno, "write", path);
 }
 
-static bl_writer *open_writer(const bl_outputs *outputs, const bl_output *output, int fd, uint64_t offset,
-                              uint64_t expected_bytes) {
-    return bl_writer_open(fd, output->path, offset,
-                          (bl_writer_options){outputs->is_durable, outputs->use_uring, expected_bytes});
+/* Appends after the last piece in the work file. */
+static bool open_writer(bl_outputs *outputs, size_t index, uint64_t expected_bytes, bl_error *error) {
+    const bl_output *output = &outputs->items[index];
+    const uint64_t end = bl_work_output_end(outputs->work, index, false, output->head_bytes);
+    BL_TRY(cut_off(output->work.fd, output->path, end, error));
+    outputs->writers[index] =
+        bl_writer_open(output->work.fd, output->path, end,
+                       (bl_writer_options){outputs->is_durable, outputs->use_uring, expected_bytes});
+    return true;
+}
+
+static bl_checksum unproven_in_place(const bl_outputs *outputs, size_t output) {
+    bl_checksum checksum = {0};
+    BL_EACH (partition, outputs->work->partitions)
+        BL_EACH (piece, partition->pieces)
+            if (piece->is_unproven && !piece->is_aside)
+                bl_checksum_join(&checksum, bl_piece_output(outputs->work, piece, output));
+    return checksum;
 }
 
 bool bl_outputs_start(bl_outputs *outputs, bl_error *error) {
@@ -91,12 +122,27 @@ bool bl_outputs_start(bl_outputs *outputs, bl_error *error) {
     BL_EACH (partition, work->partitions)
         records_left += partition->to.records[0] - bl_partition_reached(partition)->records[0];
     for (size_t i = 0; i < outputs->count; i++) {
-        const bl_output *output = &outputs->items[i];
         const bl_stream *stream = bl_step_output(work->step, i);
-        const uint64_t end = bl_work_output_end(work, i, output->head_bytes);
-        BL_TRY(cut_off(output->fd, output->path, end, error));
-        outputs->writers[i] = open_writer(outputs, output, output->fd, end,
-                                          stream->grows_with_input ? records_left * stream->file->length : 0);
+        bl_output *output = &outputs->items[i];
+        BL_TRY(open_writer(outputs, i, stream->grows_with_input ? records_left * stream->file->length : 0,
+                           error));
+        const uint64_t unproven_bytes = unproven_in_place(outputs, i).bytes;
+        if (unproven_bytes >= PREVIEW_BYTES_MIN && records_left > 0)
+            output->preview = bl_preview_start(work, output->work.path, output->head_bytes, unproven_bytes);
+    }
+    return true;
+}
+
+bool bl_outputs_start_aside(bl_outputs *outputs, bl_error *error) {
+    for (size_t i = 0; i < outputs->count; i++) {
+        const bl_output *output = &outputs->items[i];
+        if (outputs->side_writers[i]) continue;
+        if (output->side.fd < 0) BL_TRY(open_file(outputs, i, true, error));
+        const uint64_t end = bl_work_output_end(outputs->work, i, true, 0);
+        BL_TRY(cut_off(output->side.fd, output->path, end, error));
+        /* Through the page cache, because the merger will read it. */
+        outputs->side_writers[i] =
+            bl_writer_open(output->side.fd, output->path, end, (bl_writer_options){outputs->is_durable});
     }
     return true;
 }
@@ -106,77 +152,118 @@ static bool spoil(bl_outputs *outputs) {
     return false;
 }
 
+static bool sync_file(bl_outputs *outputs, const bl_output *output, int fd, bl_writer *writer,
+                      bl_error *error) {
+    if (writer && !bl_writer_drain(writer, error)) return spoil(outputs);
+    return !outputs->is_durable || fd < 0 || fdatasync(fd) == 0 ||
+           bl_fail_system(error, BL_RC_FAILED, errno, "write", output->path) || spoil(outputs);
+}
+
 bool bl_outputs_sync(bl_outputs *outputs, bl_error *error) {
     for (size_t i = 0; i < outputs->count; i++) {
         const bl_output *output = &outputs->items[i];
-        if (outputs->writers[i] && !bl_writer_drain(outputs->writers[i], error)) return spoil(outputs);
-        if (outputs->is_durable && fdatasync(output->fd) != 0)
-            return bl_fail_system(error, BL_RC_FAILED, errno, "write", output->path) || spoil(outputs);
+        BL_TRY(sync_file(outputs, output, output->work.fd, outputs->writers[i], error) &&
+               sync_file(outputs, output, output->side.fd, outputs->side_writers[i], error));
     }
+    return true;
+}
+
+static bool finish_writer(bl_outputs *outputs, bl_writer **writer, bl_checksum *written, bl_error *error) {
+    if (*writer && !bl_writer_finish(*writer, written, error)) return spoil(outputs);
+    close_writer(writer);
     return true;
 }
 
 bool bl_outputs_finish(bl_outputs *outputs, bl_error *error) {
+    for (size_t i = 0; i < outputs->count; i++)
+        BL_TRY(finish_writer(outputs, &outputs->writers[i], &outputs->written[i], error) &&
+               finish_writer(outputs, &outputs->side_writers[i], &(bl_checksum){0}, error));
+    return true;
+}
+
+/* Moving pieces */
+
+static bool read_piece(const bl_outputs *outputs, size_t output, const bl_piece *piece, bl_writer *copy,
+                       bl_checksum *found, bl_error *error) {
+    const bl_work_file *file = file_of(outputs, output, piece);
+    const uint64_t size = bl_piece_output(outputs->work, piece, output).bytes;
+    return bl_extent_read(outputs->work, (bl_extent){file->fd, file->path, piece->offsets[output], size},
+                          copy, found, error);
+}
+
+/* Whether it is whole shows when the merger reads it. */
+static bool move_aside(bl_outputs *outputs, bl_piece *piece, bl_error *error) {
+    uint64_t *offsets = BL_NEW_ARRAY(&outputs->work->arena, uint64_t, outputs->count);
+    BL_TRY(bl_outputs_start_aside(outputs, error));
     for (size_t i = 0; i < outputs->count; i++) {
-        if (!bl_writer_finish(outputs->writers[i], &outputs->written[i], error)) return spoil(outputs);
-        bl_writer_close(outputs->writers[i]);
-        outputs->writers[i] = NULL;
+        offsets[i] = bl_writer_offset(outputs->side_writers[i]);
+        BL_TRY(read_piece(outputs, i, piece, outputs->side_writers[i], &(bl_checksum){0}, error));
+    }
+    piece->offsets = offsets;
+    piece->is_aside = piece->is_unproven = true;
+    return true;
+}
+
+/* Whether the piece starts at `ends`, which then move past it. */
+static bool continues(const bl_outputs *outputs, const bl_piece *piece, uint64_t *ends) {
+    bool is_in_place = !piece->is_aside;
+    for (size_t i = 0; i < outputs->count; i++) {
+        is_in_place &= piece->offsets[i] == outputs->items[i].head_bytes + ends[i];
+        ends[i] += bl_piece_output(outputs->work, piece, i).bytes;
+    }
+    return is_in_place;
+}
+
+bool bl_outputs_make_way(bl_outputs *outputs, bl_cut *placed, bool *has_moved, bl_error *error) {
+    uint64_t *ends = BL_NEW_ARRAY(&outputs->work->arena, uint64_t, outputs->count);
+    bool has_gap = false;
+    *placed = (bl_cut){{0}};
+    *has_moved = false;
+    BL_EACH (partition, outputs->work->partitions) {
+        BL_EACH (piece, partition->pieces) {
+            has_gap |= !continues(outputs, piece, ends);
+            if (!has_gap) *placed = piece->to;
+            if (!has_gap || piece->is_aside) continue;
+            BL_TRY(move_aside(outputs, piece, error));
+            *has_moved = true;
+        }
+        has_gap |= !bl_partition_is_whole(partition);
     }
     return true;
 }
 
-/* Merging */
-
-/* Whether the pieces fill the work file in key order. */
-static bool is_in_order(const bl_outputs *outputs, size_t output, uint64_t *size_bytes) {
-    bool follows_on = true;
-    *size_bytes = 0;
-    BL_EACH (partition, outputs->work->partitions)
-        BL_EACH (piece, partition->pieces) {
-            const uint64_t size = bl_piece_output(outputs->work, piece, output).bytes;
-            follows_on &=
-                size == 0 || piece->offsets[output] == outputs->items[output].head_bytes + *size_bytes;
-            *size_bytes += size;
-        }
-    return follows_on;
-}
-
-/* A partition that turns out damaged is undone, and the rest are still read so that one pass finds them all.
- */
+/* Reads the pieces that are aside into `copy` or, without one, the unproven ones that are in place. A
+ * partition that turns out damaged is undone, and the rest are still read so that one pass finds them all. */
 static bool read_back(bl_outputs *outputs, size_t output, bl_writer *copy, bl_checksum *read, bool *is_whole,
                       bl_error *error) {
     bl_work *work = outputs->work;
-    const bl_output *file = &outputs->items[output];
     BL_EACH (partition, work->partitions)
         BL_EACH (piece, partition->pieces) {
-            if (!copy && !piece->is_unproven) continue;
-            const bl_checksum counted = bl_piece_output(work, piece, output);
+            if (copy ? !piece->is_aside : piece->is_aside || !piece->is_unproven) continue;
             bl_checksum found = {0};
-            BL_TRY(bl_extent_read(
-                work, (bl_extent){file->fd, file->work_path, piece->offsets[output], counted.bytes}, copy,
-                &found, error));
+            BL_TRY(read_piece(outputs, output, piece, copy, &found, error));
             bl_checksum_join(read, found);
-            if (bl_checksum_equal(found, counted)) continue;
+            if (bl_checksum_equal(found, bl_piece_output(work, piece, output))) continue;
             *is_whole = false;
             refuse_damaged(outputs, output, partition, piece);
         }
     return true;
 }
 
-static bool merge(bl_outputs *outputs, size_t index, bool *is_whole, bl_error *error) {
-    bl_output *output = &outputs->items[index];
-    bl_checksum read = {0}, written = {0};
-    uint64_t size = 0;
-    close_file(&output->merged_fd);
-    if (is_in_order(outputs, index, &size)) return read_back(outputs, index, NULL, &read, is_whole, error);
-    output->merged_fd = bl_disk_open_private(output->merged_path, false, error);
-    BL_TRY(output->merged_fd >= 0 && cut_off(output->merged_fd, output->path, output->head_bytes, error));
-    bl_writer *copy = open_writer(outputs, output, output->merged_fd, output->head_bytes, size);
-    const bool ok =
-        read_back(outputs, index, copy, &read, is_whole, error) && bl_writer_finish(copy, &written, error);
-    bl_writer_close(copy);
-    return ok && (bl_checksum_equal(read, written) ||
-                  bl_fail(error, BL_RC_IMBALANCE, "bytes changed while \"%s\" was merged", output->path));
+static bool merge(bl_outputs *outputs, size_t output, bool *is_whole, bl_error *error) {
+    bl_checksum copied = {0}, written = {0};
+    bl_writer **copy = &outputs->writers[output];
+    const bl_checksum previewed = bl_preview_end(&outputs->items[output].preview, true);
+    if (!bl_checksum_equal(previewed, unproven_in_place(outputs, output)))
+        BL_TRY(read_back(outputs, output, NULL, &(bl_checksum){0}, is_whole, error));
+    const uint64_t aside_bytes = bl_work_output_end(outputs->work, output, true, 0);
+    if (aside_bytes == 0) return true;
+    BL_TRY(open_writer(outputs, output, aside_bytes, error) &&
+           read_back(outputs, output, *copy, &copied, is_whole, error) &&
+           finish_writer(outputs, copy, &written, error));
+    return bl_checksum_equal(copied, written) ||
+           bl_fail(error, BL_RC_IMBALANCE, "bytes changed while \"%s\" was merged",
+                   outputs->items[output].path);
 }
 
 bool bl_outputs_merge(bl_outputs *outputs, bool *is_whole, bl_error *error) {
@@ -189,17 +276,15 @@ bool bl_outputs_merge(bl_outputs *outputs, bool *is_whole, bl_error *error) {
 bool bl_outputs_seal(bl_outputs *outputs, size_t index, bl_bytes head, bl_checksum records, bl_bytes tail,
                      bl_replacement *sealed, bl_error *error) {
     bl_output *output = &outputs->items[index];
-    const bool is_merged = output->merged_fd >= 0;
-    int *held = is_merged ? &output->merged_fd : &output->fd;
-    const int fd = *held;
+    const int fd = output->work.fd;
     bl_assert(head.size == output->head_bytes);
-    *sealed = (bl_replacement){is_merged ? output->merged_path : output->work_path, output->path,
+    *sealed = (bl_replacement){output->work.path, output->path,
                                bl_checksum_framed(head.bytes, head.size, records, tail.bytes, tail.size)};
     outputs->is_spoilt = true; /* No checkpoint may follow: the file is closed, and is no longer private. */
     BL_TRY(bl_disk_write(fd, output->path, 0, head.bytes, head.size, error) &&
            bl_disk_write(fd, output->path, head.size + records.bytes, tail.bytes, tail.size, error) &&
            cut_off(fd, output->path, sealed->checksum.bytes, error) &&
            bl_disk_set_access(fd, output->path, outputs->sources, error));
-    *held = -1;
+    output->work.fd = -1;
     return bl_disk_close(fd, output->path, outputs->is_durable, error);
 }

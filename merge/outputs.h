@@ -1,17 +1,23 @@
 /* A step's work files: one beside each output, hidden and private. Blocks are only ever appended to them,
- * after room for the bytes that start the output. When nothing failed they are the outputs, in order, and
- * publishing renames them. Otherwise the merger copies their extents into key order. */
+ * after room for the bytes that start the output, and publishing renames them. Work that follows a gap, such
+ * as a failed partition, waits in a side file until the merger can append it. */
 #pragma once
 
 #include "engine/io/disk.h"
 #include "engine/io/writer.h"
 #include "merge/publish.h"
-#include "partition/work.h"
+#include "partition/extents.h"
 
 typedef struct {
-    const char *path, *work_path, *merged_path;
-    int fd, merged_fd; /* Or -1. */
+    const char *path;
+    int fd; /* Or -1. */
+} bl_work_file;
+
+typedef struct {
+    const char *path;
+    bl_work_file work, side;
     uint64_t head_bytes;
+    bl_preview *preview; /* Of the work that earlier runs left in place, or NULL. */
 } bl_output;
 
 typedef struct {
@@ -20,7 +26,7 @@ typedef struct {
     bl_statuses sources; /* Of the files that the step reads. */
     size_t count;
     bl_output *items;
-    bl_writer **writers;
+    bl_writer **writers, **side_writers;
     bl_checksum *written; /* By each writer, once finished. */
     bool is_spoilt; /* A write or a sync failed, so what the files seem to hold may not be on the disk. */
 } bl_outputs;
@@ -31,14 +37,18 @@ bl_outputs bl_outputs_make(bl_work *work, bl_statuses sources, bool is_durable, 
 bool bl_outputs_open(bl_outputs *outputs, bl_error *error);
 void bl_outputs_close(bl_outputs *outputs);
 
-/* Opens `writers` after the last piece, for the partitions that are pending. */
+/* Moves aside the pieces in the work files that follow a gap, and sets `placed` to where the others end. */
+bool bl_outputs_make_way(bl_outputs *outputs, bl_cut *placed, bool *has_moved, bl_error *error);
+/* Opens `writers` after those, for the partitions that are pending. */
 bool bl_outputs_start(bl_outputs *outputs, bl_error *error);
+/* Opens `side_writers`, unless they are open. */
+bool bl_outputs_start_aside(bl_outputs *outputs, bl_error *error);
 /* Puts all pieces on the disk, for a checkpoint. */
 bool bl_outputs_sync(bl_outputs *outputs, bl_error *error);
 /* Closes the writers and sets `written`. */
 bool bl_outputs_finish(bl_outputs *outputs, bl_error *error);
 
-/* Reads back the pieces of earlier runs, and copies all into key order where they are not. If some are
+/* Reads back the pieces of earlier runs, and appends those that are aside. If some are
  * damaged, it undoes them and `is_whole` is false. */
 bool bl_outputs_merge(bl_outputs *outputs, bool *is_whole, bl_error *error);
 /* Completes a merged output with the bytes around its `records` and its permissions, and syncs it. */

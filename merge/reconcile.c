@@ -88,7 +88,8 @@ static void prove_written(reconciler *r, size_t output, bl_checksum written) {
     bl_checksum counted = {0};
     BL_EACH (partition, work->partitions)
         BL_EACH (piece, partition->pieces)
-            if (!piece->is_unproven) bl_checksum_join(&counted, bl_piece_output(work, piece, output));
+            if (!piece->is_unproven && !piece->is_aside)
+                bl_checksum_join(&counted, bl_piece_output(work, piece, output));
     const bool holds = bl_checksum_equal(counted, written);
     const char *text = bl_arena_printf(&work->arena, "bytes counted = bytes written to %s",
                                        bl_step_output(work->step, output)->file->name);

@@ -54,10 +54,11 @@ static json_t *partition_json(const bl_work *work, const bl_partition *partition
     BL_EACH (piece, partition->pieces) {
         if (piece->is_tangled || !piece->keys.has_keys) break;
         json_array_append_new(
-            pieces, BL_PACK("{so so so so so}", "to", words_json(piece->to.records, step->input_count),
-                            "offsets", words_json(piece->offsets, bl_step_output_count(step)), "low",
-                            key_json(work, &piece->keys.low), "high", key_json(work, &piece->keys.high),
-                            "tally", tally_json(&piece->tally)));
+            pieces,
+            BL_PACK("{so sb so so so so}", "to", words_json(piece->to.records, step->input_count), "aside",
+                    piece->is_aside, "offsets", words_json(piece->offsets, bl_step_output_count(step)), "low",
+                    key_json(work, &piece->keys.low), "high", key_json(work, &piece->keys.high), "tally",
+                    tally_json(&piece->tally)));
     }
     const bool is_whole =
         bl_partition_is_whole(partition) && json_array_size(pieces) == partition->pieces.count;
@@ -146,6 +147,7 @@ static void read_partition(bl_work *work, const json_t *json) {
     json_array_foreach (json_object_get(json, "pieces"), i, saved) {
         bl_piece piece = bl_piece_make(work);
         piece.is_earlier = piece.is_unproven = true;
+        piece.is_aside = bl_json_is_true(saved, "aside");
         piece.from = *bl_partition_reached(&partition);
         read_words(json_object_get(saved, "to"), piece.to.records, step->input_count);
         read_words(json_object_get(saved, "offsets"), piece.offsets, bl_step_output_count(step));

@@ -25,6 +25,9 @@ typedef struct {
     atomic_bool is_halted, has_simulated;
     bl_error *error;
     bl_piece unkept; /* The blocks since the last mark. */
+    bl_writer *const *writers;
+    bl_cut placed; /* The work files hold all before it, and nothing else unless a partition has failed. */
+    bool has_failure;
 } crew;
 
 typedef struct {
@@ -33,6 +36,7 @@ typedef struct {
     bl_partition *partition;
     uint64_t number;
     bool is_cut, is_last, has_turn;
+    bl_writer *const *writers; /* Those of its turn. */
     uint64_t offsets[BL_AREAS_MAX + 2];
     bl_error error;
 } task;
@@ -96,7 +100,7 @@ static bool survives_simulation(task *t) {
 }
 
 static bool append_masters(const task *t, bl_bytes bytes, bl_error *error) {
-    bl_writer *writer = t->crew->orders->writers[0];
+    bl_writer *writer = t->writers[0];
     if (bytes.size == 0 || simulates(t, BL_SIMULATE_DROP_BLOCK)) return true;
     if (simulates(t, BL_SIMULATE_REPEAT_BLOCK))
         BL_TRY(bl_writer_append(writer, bytes.bytes, bytes.size, error));
@@ -108,17 +112,33 @@ static bool append_masters(const task *t, bl_bytes bytes, bl_error *error) {
 
 /* Taking turns */
 
+static bool is_wanted(const task *t) {
+    return !t->crew->is_halted && t->partition->state == BL_PARTITION_PENDING;
+}
+
+static bool is_aside(const crew *c) {
+    return c->writers != c->orders->writers;
+}
+
+static void choose_writers(const task *t) {
+    crew *c = t->crew;
+    if (is_aside(c) || (!c->has_failure && bl_cut_equal(c->work, &c->placed, &t->block.from))) return;
+    bl_writer *const *writers = c->orders->set_aside(c->orders->listener, c->error);
+    if (writers) c->writers = writers;
+    c->is_halted = !writers;
+}
+
 /* False if the block's results are no longer wanted. */
 static bool take_turn(task *t) {
     crew *c = t->crew;
-    if (!t->has_turn) {
-        for (unsigned tries = 0; c->turn != t->number; tries++)
-            bl_pause(tries);
-        t->has_turn = true;
-        for (size_t output = 0; output < bl_step_output_count(c->work->step); output++)
-            t->offsets[output] = bl_writer_offset(c->orders->writers[output]);
-    }
-    return !c->is_halted && t->partition->state == BL_PARTITION_PENDING;
+    if (t->has_turn) return is_wanted(t);
+    bl_await_turn(&c->turn, t->number);
+    t->has_turn = true;
+    if (is_wanted(t)) choose_writers(t);
+    t->writers = c->writers;
+    for (size_t output = 0; output < bl_step_output_count(c->work->step); output++)
+        t->offsets[output] = bl_writer_offset(t->writers[output]);
+    return is_wanted(t);
 }
 
 static bool meter(task *t, size_t output, bl_bytes bytes, bl_error *error) {
@@ -155,8 +175,7 @@ static bool deliver(bl_block *block, const bl_bytes *outputs, bl_error *error) {
     BL_TRY(take_turn(t));
     bool ok = append_masters(t, masters, c->error);
     for (size_t output = 1; ok && output < output_count; output++)
-        ok = bl_writer_append(c->orders->writers[output], outputs[output].bytes, outputs[output].size,
-                              c->error);
+        ok = bl_writer_append(t->writers[output], outputs[output].bytes, outputs[output].size, c->error);
     if (!ok) c->is_halted = true;
     return ok;
 }
@@ -179,15 +198,15 @@ static void fail_partition(task *t) {
     if (c->is_halted) return;
     t->partition->error = bl_arena_copy(&c->work->arena, &t->error, sizeof t->error);
     set_state(t, BL_PARTITION_FAILED);
-    /* What follows is out of place, and the rerun will copy it. */
-    for (size_t output = 0; output < bl_step_output_count(c->work->step); output++)
-        bl_writer_keep_cached(c->orders->writers[output]);
+    c->has_failure = true;
 }
 
 static void commit(task *t) {
     crew *c = t->crew;
     const bl_block *block = &t->block;
-    const bl_piece result = {block->from, block->to, block->tally, block->keys, t->offsets};
+    const bl_piece result = {block->from, block->to,  block->tally,
+                             block->keys, t->offsets, .is_aside = is_aside(c)};
+    c->placed = block->to;
     const bool is_kept =
         t->is_last || block->to.records[c->work->counted_input] >= next_mark(c, &block->from);
     if (c->orders->mark_records) bl_piece_join(c->work, &c->unkept, &result);
@@ -207,7 +226,7 @@ static void run_task(task *t, void *worker) {
     if (take_turn(t)) (ok ? commit : fail_partition)(t);
     c->turn = t->number + 1;
     for (size_t output = 0; output < bl_step_output_count(c->work->step); output++)
-        bl_writer_push(c->orders->writers[output]);
+        bl_writer_push(t->writers[output]);
 }
 
 static void work_through(crew *c) {
@@ -230,7 +249,9 @@ bool bl_crew_run(bl_work *work, const bl_crew_orders *orders, bl_error *error) {
               PTHREAD_MUTEX_INITIALIZER,
               bl_probe_open(work),
               .error = error,
-              .unkept = bl_piece_make(work)};
+              .unkept = bl_piece_make(work),
+              orders->writers,
+              orders->placed};
 #pragma omp parallel num_threads(work->threads)
     work_through(&c);
     bl_tally_free(&c.unkept.tally);

@@ -1,5 +1,6 @@
 /* The OpenMP workers. They take the blocks of the pending partitions in key order, run them side by side, and
- * commit them in that order again, so each output byte is written once and at its final place. */
+ * commit them in that order again, so each output byte is written once and at its final place. Only work that
+ * follows a gap is written aside. */
 #pragma once
 
 #include "engine/io/writer.h"
@@ -7,7 +8,10 @@
 #include "partition/work.h"
 
 typedef struct {
-    bl_writer *const *writers; /* One for each output. */
+    bl_writer *const *writers; /* One for each output. They continue the work that ends at `placed`. */
+    bl_cut placed;
+    /* Gives the writers of the side files, or fails. Called at most once, in the manner of `committed`. */
+    bl_writer *const *(*set_aside)(void *listener, bl_error *error);
     bool use_uring;
     /* A partition keeps its work at each multiple of this many counted records, or with 0 after every block.
      */

@@ -25,11 +25,12 @@ void bl_work_tally(const bl_work *work, bl_tally *tally) {
         bl_partition_tally(partition, tally);
 }
 
-uint64_t bl_work_output_end(const bl_work *work, size_t output, uint64_t start) {
+uint64_t bl_work_output_end(const bl_work *work, size_t output, bool is_aside, uint64_t start) {
     uint64_t end = start;
     BL_EACH (partition, work->partitions)
         BL_EACH (piece, partition->pieces)
-            end = BL_MAX(end, piece->offsets[output] + bl_piece_output(work, piece, output).bytes);
+            if (piece->is_aside == is_aside)
+                end = BL_MAX(end, piece->offsets[output] + bl_piece_output(work, piece, output).bytes);
     return end;
 }
 
@@ -46,6 +47,7 @@ bl_checksum bl_piece_output(const bl_work *work, const bl_piece *piece, size_t o
 void bl_piece_join(const bl_work *work, bl_piece *piece, const bl_piece *next) {
     if (bl_cut_equal(work, &piece->from, &piece->to)) {
         piece->from = next->from;
+        piece->is_aside = next->is_aside;
         memcpy(piece->offsets, next->offsets, bl_step_output_count(work->step) * sizeof *piece->offsets);
     }
     piece->to = next->to;
@@ -60,7 +62,8 @@ static bool follows_on(const bl_work *work, const bl_piece *piece, const bl_piec
     for (size_t output = 0; output < bl_step_output_count(work->step); output++)
         if (piece->offsets[output] + bl_piece_output(work, piece, output).bytes != next->offsets[output])
             return false;
-    return !piece->is_unproven && bl_cut_equal(work, &piece->to, &next->from);
+    return !piece->is_unproven && piece->is_aside == next->is_aside &&
+           bl_cut_equal(work, &piece->to, &next->from);
 }
 
 void bl_partition_extend(bl_work *work, bl_partition *partition, const bl_piece *next) {

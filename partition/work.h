@@ -2,7 +2,7 @@
  *
  * W1: the partitions are key ranges that tile every input, in order.
  * W2: a partition's pieces are consecutive and start where it starts; each ends between two keys.
- * W3: a piece's bytes lie in one extent of each output's work file. */
+ * W3: a piece's bytes lie in one extent of each output's work file or, if it is aside, of its side file. */
 #pragma once
 
 #include "engine/steps/step.h"
@@ -15,6 +15,7 @@ typedef struct {
     bl_key_span keys;
     uint64_t *offsets; /* For each output, where its extent starts. */
     bool is_tangled;   /* The keys of its blocks overlap, as those of sorted inputs cannot. */
+    bool is_aside;     /* Work before it was missing, so its place in the outputs was not known. */
     bool is_earlier;   /* From an earlier run. */
     bool is_unproven;  /* Not written through the present writers, so only reading it back proves it whole. */
 } bl_piece;
@@ -59,8 +60,8 @@ void bl_work_free(bl_work *work);
 BL_PRINTF(2) void bl_work_note(const bl_work *work, const char *format, ...);
 /* Sets `tally` to that of all the pieces. */
 void bl_work_tally(const bl_work *work, bl_tally *tally);
-/* Where the last piece in an output's work file ends, and at least `start`. */
-uint64_t bl_work_output_end(const bl_work *work, size_t output, uint64_t start);
+/* Where the last piece in an output's work file or side file ends, and at least `start`. */
+uint64_t bl_work_output_end(const bl_work *work, size_t output, bool is_aside, uint64_t start);
 
 /* An empty piece. Free its tally. */
 bl_piece bl_piece_make(bl_work *work);

@@ -172,7 +172,9 @@ def test_a_new_output_is_no_more_readable_than_any_input(night, master, trans, u
 
 def test_work_files_and_the_ledger_are_private(night):
     night.fail(umask=0)
-    work_files = [f".{name}.bline-work" for name in ("bad.dat", "bad.dat.csv", "new.dat")]
+    work_files = [
+        f".{name}.bline-{kind}" for name in ("bad.dat", "bad.dat.csv", "new.dat") for kind in ("work", "side")
+    ]
     assert night.hidden() == sorted([*work_files, ".new.dat.bline-checkpoint"])
     assert {mode(night / name) for name in [*night.hidden(), "state/ledger.db"]} == {0o600}
 

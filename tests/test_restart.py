@@ -273,8 +273,10 @@ def cut_in_half(path):
 
 
 @pytest.mark.parametrize("damage", [flip_a_bit, cut_in_half, Path.unlink])
-@pytest.mark.parametrize("name", [WORK, ".bad.dat.bline-work", ".bad.dat.csv.bline-work"])
-def test_damaged_work_is_redone(night, name, damage):
+@pytest.mark.parametrize("output", ["new.dat", "bad.dat", "bad.dat.csv"])
+@pytest.mark.parametrize("purpose", ["work", "side"])
+def test_damaged_work_is_redone(night, output, purpose, damage):
+    name = f".{output}.bline-{purpose}"
     night.reject(range(0, 80, 4))
     night.fail()
     damage(night / name)
@@ -290,6 +292,43 @@ def test_one_damaged_byte_redoes_one_partition(night, partition):
         work.write(b"9")
     rerun = night.run(expect=0)
     assert rerun.states == states("reused", done=[1, partition])
+    night.assert_published(rerun)
+
+
+def padded(records):
+    return b"".join(record.encode().ljust(1000) for record in records)
+
+
+@pytest.mark.parametrize("is_durable", [False, True])
+@pytest.mark.parametrize("is_damaged", [False, True])
+def test_large_work_is_read_back_while_the_rest_runs(bline, tmp_path, is_durable, is_damaged):
+    night = Night(tmp_path, accounts=9000)
+    for name in ("master", "new"):
+        night.files[name]["length"] = 1000
+    (night / "master.dat").write_bytes(padded(night.masters))
+    night.fail(partition=6, is_durable=is_durable)
+    if is_damaged:
+        with (night / WORK).open("r+b") as work:
+            work.write(b"9")
+    rerun = night.run(expect=0, is_durable=is_durable)
+    assert rerun.states == states("reused", done=[1, 6] if is_damaged else [6])
+    assert (night / "new.dat").read_bytes() == padded(post(night.masters, night.transactions).masters)
+
+
+def test_work_before_a_failure_is_not_written_again(night):
+    night.fail()
+    inode = (night / WORK).stat().st_ino
+    night.assert_published(night.run(expect=0))
+    assert (night / "new.dat").stat().st_ino == inode
+
+
+def test_work_that_an_earlier_change_displaces_survives_another_failure(night):
+    night.fail(partition=6)
+    night.masters.insert(1, Master(15, 1))
+    night.write()
+    assert night.fail(partition=6).states == states("reused", done=[1], failed=[6])
+    rerun = night.run(expect=0)
+    assert rerun.states == states("reused", done=[6])
     night.assert_published(rerun)
 
 

@@ -17,3 +17,8 @@ void bl_pause(unsigned tries) {
     else
         nanosleep(&(struct timespec){.tv_nsec = NAP_NANOSECONDS}, NULL);
 }
+
+void bl_await_turn(const _Atomic uint64_t *turn, uint64_t number) {
+    for (unsigned tries = 0; *turn != number; tries++)
+        bl_pause(tries);
+}

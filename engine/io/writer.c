@@ -182,14 +182,6 @@ bool bl_writer_drain(bl_writer *writer, bl_error *error) {
     return is_sound(writer, error);
 }
 
-void bl_writer_keep_cached(bl_writer *writer) {
-    if (!writer->is_direct) return;
-    bl_writer_drain(writer, &(bl_error){0}); /* A failure sticks. */
-    pthread_mutex_lock(&writer->lock);
-    writer->is_direct = !set_direct(writer, false);
-    pthread_mutex_unlock(&writer->lock);
-}
-
 bool bl_writer_finish(bl_writer *writer, bl_checksum *written, bl_error *error) {
     BL_TRY(bl_writer_drain(writer, error));
     /* This frees the padding and the space that was reserved but not needed. */

@@ -26,8 +26,6 @@ uint64_t bl_writer_offset(const bl_writer *writer);
 void bl_writer_push(bl_writer *writer);
 /* Puts all that was appended in the file, without syncing. Appending may go on. */
 bool bl_writer_drain(bl_writer *writer, bl_error *error);
-/* From here on, what is written stays in the page cache, because it will be read again. */
-void bl_writer_keep_cached(bl_writer *writer);
 /* Puts all that was appended in the file and ends the file there, without syncing. `written` describes the
  * bytes as they were handed to the system. */
 bool bl_writer_finish(bl_writer *writer, bl_checksum *written, bl_error *error);

@@ -13,8 +13,8 @@ bl_paths bl_run_work_files(const bl_step_run_state *run) {
     for (size_t i = 0; i < BL_COUNT(checkpoints); i++)
         BL_PUSH(run->arena, paths, checkpoints[i]);
     for (size_t i = 0; i < run->outputs.count; i++) {
-        BL_PUSH(run->arena, paths, run->outputs.items[i].work_path);
-        BL_PUSH(run->arena, paths, run->outputs.items[i].merged_path);
+        BL_PUSH(run->arena, paths, run->outputs.items[i].work.path);
+        BL_PUSH(run->arena, paths, run->outputs.items[i].side.path);
         if (bl_step_output(run->step, i)->holds_rejects)
             BL_PUSH(run->arena, paths, bl_path_companion(run->arena, run->outputs.items[i].path, "kept"));
     }

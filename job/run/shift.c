@@ -53,6 +53,20 @@ static bool committed(void *listener, const bl_piece *block, bool is_kept, bl_er
     return !is_kept || save_if_due(s, error);
 }
 
+static bl_writer *const *set_aside(void *listener, bl_error *error) {
+    bl_step_run_state *run = ((shift *)listener)->run;
+    run->checkpoint.has_saved_names = false;
+    return bl_outputs_start_aside(&run->outputs, error) ? run->outputs.side_writers : NULL;
+}
+
+/* The checkpoint must know where pieces went before their old places are written over. */
+static bool start_outputs(bl_step_run_state *run, bl_cut *placed) {
+    bool has_moved = false;
+    run->checkpoint.has_saved_names = false;
+    return bl_outputs_make_way(&run->outputs, placed, &has_moved, run->error) &&
+           (!has_moved || bl_run_save(run, run->error)) && bl_outputs_start(&run->outputs, run->error);
+}
+
 /* The first partition's error is the step's. */
 static bool has_no_failures(const bl_step_run_state *run) {
     BL_EACH (partition, run->work->partitions) {
@@ -69,6 +83,8 @@ static bool has_no_failures(const bl_step_run_state *run) {
 }
 
 bool bl_run_partitions(bl_step_run_state *run) {
+    bl_cut placed;
+    BL_TRY(start_outputs(run, &placed));
     shift s = {run, .checkpoint_due = bl_seconds() + CHECKPOINT_SECONDS};
     bl_tally_init(&s.rejects, (bl_tally_shape){0});
     BL_EACH (partition, run->work->partitions) {
@@ -77,8 +93,9 @@ bool bl_run_partitions(bl_step_run_state *run) {
         s.total_bytes += bl_cut_bytes(run->work, &partition->from, &partition->to);
     }
     bl_run_size_blocks(run, s.total_bytes - s.done_bytes);
-    const bl_crew_orders orders = {run->outputs.writers,     run->use_uring, run->planned->checkpoint_records,
-                                   run->options->simulation, committed,      &s};
+    const bl_crew_orders orders = {
+        run->outputs.writers,     placed,    set_aside, run->use_uring, run->planned->checkpoint_records,
+        run->options->simulation, committed, &s};
     const bool has_finished = bl_crew_run(run->work, &orders, run->error);
     bl_tally_free(&s.rejects);
     /* Bad data that failed a partition is often also the cause of too many rejects. */

@@ -41,7 +41,7 @@ static bool plan_partitions(bl_step_run_state *run) {
 
 static bool run_and_reconcile(bl_step_run_state *run) {
     bl_step_outcome *outcome = run->outcome;
-    const bool has_run = bl_outputs_start(&run->outputs, run->error) && bl_run_partitions(run);
+    const bool has_run = bl_run_partitions(run);
     bl_work_tally(run->work, &outcome->tally);
     /* An input that changed explains any other failure. */
     BL_TRY(bl_run_verify_inputs(run, run->error) && has_run);
@@ -79,15 +79,13 @@ static void tidy_after_failure(bl_step_run_state *run) {
     if (run->publication.is_committed) return;
     /* Work that does not balance is no basis for another try. */
     const bool is_useful = run->error->code != BL_RC_IMBALANCE;
-    const bool is_open = run->outputs.items[run->outputs.count - 1].fd >= 0;
+    const bool is_open = run->outputs.items[run->outputs.count - 1].work.fd >= 0;
     if (is_useful && is_open && !run->outputs.is_spoilt && has_done_work(run->work) &&
         !bl_run_save(run, &error))
         bl_work_note(run->work, "the latest work is not saved: %s", error.message);
     if (!is_useful || !outcome->has_saved_work) discard_saved_work(run, &error);
-    for (size_t i = 0; i < run->outputs.count && outcome->has_saved_work; i++) {
-        chmod(run->outputs.items[i].work_path, BL_PRIVATE_MODE);
-        unlink(run->outputs.items[i].merged_path);
-    }
+    for (size_t i = 0; i < run->outputs.count && outcome->has_saved_work; i++)
+        chmod(run->outputs.items[i].work.path, BL_PRIVATE_MODE);
 }
 
 static bool run_step(bl_step_run_state *run) {

@@ -175,7 +175,10 @@ SCENARIOS = {
         Scenario("two-steps-temporary", is_in_place=False, has_interest=True, options=ONE_THREAD),
         Scenario("large", is_large=True, has_ends=True, checkpoint_every=100, options=("--threads", "2")),
         Scenario(
-            "large-merge", is_large=True, options=("--threads", "2", *IN_QUARTERS), failed_try=SECOND_FAILS
+            "large-merge",
+            is_large=True,
+            options=("--threads", "2", "--partitions", "32"),
+            failed_try=SECOND_FAILS,
         ),
     ]
 }

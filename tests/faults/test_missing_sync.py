@@ -12,7 +12,7 @@ WORK_LOST = "a checkpoint was ahead of the disk"
 # The scenario, what is synced, which of its syncs is left out, and what goes wrong.
 SYNCS = {
     "new master": ("in-place", ".master.dat.bline-work", -1, NOT_DURABLE),
-    "merged master": ("merge", ".master.dat.bline-merged", -1, NOT_DURABLE),
+    "merged master": ("merge", ".master.dat.bline-work", -1, NOT_DURABLE),
     "rejects": ("in-place", ".rejects.dat.bline-work", -1, NOT_DURABLE),
     "stamp": ("in-place", ".master.dat.stamp.bline-work", -1, NOT_DURABLE),
     "intent record": ("in-place", ".master.dat.bline-intent", -1, MIXED),

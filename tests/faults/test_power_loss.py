@@ -49,6 +49,15 @@ def test_power_loss_in_a_restart(case_of, report, name, effect):
     report(counts + recover_from(case, chosen, expects_intact_work=False))
 
 
+def test_power_loss_while_work_is_set_aside(case_of, report):
+    case = case_of("merge")
+    story = "the second partition fails"
+    with case.trial(story, case.promises.before) as trial:
+        trial.run(*case.scenario.failed_try[0])
+    assert any(call.path.endswith(".bline-side") for call in trial.calls)
+    report(recover_from(case, find_crashes(case, trial.disk.moments, effort(0, 3), story)))
+
+
 @pytest.mark.parametrize("unsynced", [".master.dat.bline-intent", "logs"])
 def test_a_restart_syncs_what_a_killed_run_did_not(case_of, unsynced):
     case = case_of("two-folders")
