@@ -18,6 +18,7 @@ bool bl_convention_choose(bl_arena *arena, const char *encoding, const char *dia
     if (overpunch)
         BL_TRY(bl_choose("overpunch", overpunch, OVERPUNCHES, BL_COUNT(OVERPUNCHES), &zones_index, error));
     convention->dialect = (bl_dialect)dialect_index;
+    convention->floats = convention->dialect == BL_DIALECT_IBM ? BL_FLOATS_HEX : BL_FLOATS_IEEE_LITTLE;
     convention->zones = is_ebcdic ? BL_ZONES_EBCDIC : (bl_zones)zones_index;
     return true;
 }

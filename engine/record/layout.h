@@ -14,11 +14,15 @@ enum {
 /* The compilers lay out small COMP fields and COMP-5 differently. */
 typedef enum { BL_DIALECT_IBM, BL_DIALECT_GNUCOBOL } bl_dialect;
 
+/* How COMP-1 and COMP-2 are stored. */
+typedef enum { BL_FLOATS_HEX, BL_FLOATS_IEEE_BIG, BL_FLOATS_IEEE_LITTLE } bl_floats;
+
 /* Everything but the copybook that decides what a record's bytes mean. */
 typedef struct {
     const bl_encoding *encoding;
     bl_dialect dialect;
     bl_zones zones;
+    bl_floats floats;
 } bl_convention;
 
 /* From the settings as users write them. NULL takes the default: "ascii"; "ibm" for EBCDIC and otherwise
@@ -32,6 +36,8 @@ typedef enum {
     BL_FIELD_NUMBER,
     BL_FIELD_EDITED_NUMBER, /* ZZ9.99-, or a zoned number with BLANK WHEN ZERO. */
     BL_FIELD_EDITED_TEXT,   /* XX/XX */
+    BL_FIELD_FLOAT,         /* COMP-1 and COMP-2 */
+    BL_FIELD_NATIONAL,      /* PIC N, in UTF-16BE. */
 } bl_field_kind;
 
 /* One VALUE of a level 88: `low`, or `low` THRU `high`. */
@@ -52,9 +58,13 @@ struct bl_field {
     const char *name; /* As written; NULL for FILLER. */
     uint32_t level;
     bl_field_kind kind;
-    uint32_t offset;     /* From the start of the record, in the first entry of every table around it. */
-    uint32_t size;       /* Of one entry, with any slack bytes. */
-    uint32_t occurs;     /* 0 if it is not a table. */
+    uint32_t offset; /* From the start of the record, in the first entry of every table around it. */
+    uint32_t size;   /* Of one entry, with any slack bytes. */
+    uint32_t occurs; /* 0 if it is not a table. */
+    /* OCCURS DEPENDING ON: the field that counts the entries in use, from `occurs_min` to `occurs`; else
+     * NULL. Offsets and sizes are always those of full tables. */
+    const bl_field *depending;
+    uint32_t occurs_min;
     const char *picture; /* As written; NULL for a group. */
     /* An edited picture in upper case with its repeats written out: "ZZZ9.99CR". */
     const char *edit_symbols;

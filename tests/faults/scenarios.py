@@ -104,7 +104,7 @@ class Scenario:
 
     def first_accounts(self):
         rng = random.Random(0)
-        return {f"A{number:05}": rng.randrange(10**6) for number in range(160 if self.is_large else 60)}
+        return {f"A{number:05}": rng.randrange(10**6) for number in range(180 if self.is_large else 60)}
 
     def master_bytes(self, accounts):
         records = [f"{key}{balance:09}{key * self.note_bytes}" for key, balance in accounts.items()]
