@@ -5,10 +5,8 @@
 static const char *usage_words(const bl_field *field) {
     const bl_number_format *number = &field->number;
     if (field->kind == BL_FIELD_GROUP) return "";
-    if (number->usage == BL_PACKED) return "COMP-3";
-    if (number->usage == BL_BINARY) return number->is_native ? "COMP-5" : "COMP";
     if (number->sign_is_separate) return number->sign_leads ? "LEADING SEPARATE" : "TRAILING SEPARATE";
-    return number->sign_leads ? "SIGN LEADING" : "DISPLAY";
+    return number->sign_leads ? "SIGN LEADING" : field->usage;
 }
 
 static void add_members(cli_table *table, const bl_field *group, int indent) {
@@ -21,7 +19,10 @@ static void add_members(cli_table *table, const bl_field *group, int indent) {
         cli_table_add(table, "%u", field->size);
         cli_table_add(table, "%s", field->picture ? field->picture : "");
         cli_table_add(table, "%s%s", usage_words(field), field->alignment ? " SYNC" : "");
-        cli_table_add(table, "%.0u", field->occurs); /* Nothing for 0. */
+        if (field->depending)
+            cli_table_add(table, "%u to %u by %s", field->occurs_min, field->occurs, field->depending->name);
+        else
+            cli_table_add(table, "%.0u", field->occurs); /* Nothing for 0. */
         cli_table_add(table, "%s", field->redefines ? bl_field_name(field->redefines) : "");
         add_members(table, field, indent + 2);
     }

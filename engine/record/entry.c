@@ -4,14 +4,6 @@
 
 #include "engine/base/suggest.h"
 
-#define PACKED_WORDS "COMP-3|COMPUTATIONAL-3|PACKED-DECIMAL"
-#define BINARY_WORDS "COMP|COMPUTATIONAL|COMP-4|COMPUTATIONAL-4|BINARY"
-#define NATIVE_WORDS "COMP-5|COMPUTATIONAL-5"
-#define UNSUPPORTED_USAGES                                                                                   \
-    "COMP-0|COMP-1|COMP-2|COMP-6|COMP-N|COMP-X|COMPUTATIONAL-0|COMPUTATIONAL-1|COMPUTATIONAL-2|"             \
-    "COMPUTATIONAL-6|COMPUTATIONAL-N|COMPUTATIONAL-X|DISPLAY-1|NATIONAL|UTF-8|INDEX|POINTER|POINTER-32|"     \
-    "PROCEDURE-POINTER|FUNCTION-POINTER|PROGRAM-POINTER|BINARY-CHAR|BINARY-SHORT|BINARY-LONG|BINARY-DOUBLE|" \
-    "FLOAT-SHORT|FLOAT-LONG"
 /* Not all compilers reserve these, so they may also be names. */
 #define UNSUPPORTED_CLAUSES                                                                                  \
     "RENAMES|EXTERNAL|GLOBAL|BASED|TYPEDEF|TYPE|SAME|LIKE|CONSTANT|VOLATILE|DYNAMIC|GROUP-USAGE|DATE|COPY"
@@ -21,6 +13,7 @@ typedef struct {
     bl_tokens *tokens;
     const bl_encoding *encoding;
     bl_entry *entry;
+    bool has_range; /* OCCURS has TO. */
 } parser;
 
 static bool is_name(const bl_token *token);
@@ -46,21 +39,12 @@ static bool parse_usage(parser *p) {
     bl_storage *storage = &p->entry->storage;
     if (bl_tokens_accept(p->tokens, "USAGE")) bl_tokens_accept(p->tokens, "IS");
     const bl_token *word = p->tokens->next;
-    if (bl_token_is(word, UNSUPPORTED_USAGES "|OBJECT|BIT")) {
-        bl_fail_at(p->tokens->error, word->position, "USAGE %s is not supported", word->text);
-        return bl_fail_hint(p->tokens->error,
-                            "To carry the field's bytes unchanged, describe them as PIC X(n).");
-    }
-    storage->is_native = bl_token_is(word, NATIVE_WORDS);
-    if (bl_tokens_accept(p->tokens, "DISPLAY"))
-        storage->usage = BL_ZONED;
-    else if (bl_tokens_accept(p->tokens, PACKED_WORDS))
-        storage->usage = BL_PACKED;
-    else if (bl_tokens_accept(p->tokens, BINARY_WORDS "|" NATIVE_WORDS))
-        storage->usage = BL_BINARY;
-    else
-        return bl_tokens_unexpected(p->tokens, "DISPLAY, COMP, COMP-3 or COMP-5");
-    return true;
+    storage->usage = bl_usage_find(word);
+    if (!storage->usage) return bl_tokens_unexpected(p->tokens, "a usage such as DISPLAY, COMP or COMP-3");
+    bl_tokens_take(p->tokens);
+    if (storage->usage->form != BL_FORM_UNSUPPORTED) return true;
+    bl_fail_at(p->tokens->error, word->position, "USAGE %s is not supported", word->text);
+    return bl_fail_hint(p->tokens->error, "To carry the field's bytes unchanged, describe them as PIC X(n).");
 }
 
 static bool parse_sign(parser *p) {
@@ -89,29 +73,61 @@ static bool skip_names(parser *p) {
     return true;
 }
 
-static bool refuse_depending(parser *p) {
-    bl_fail_at(p->tokens->error, p->tokens->next->position, "OCCURS DEPENDING ON is not supported");
-    return bl_fail_hint(
-        p->tokens->error,
-        "If every record holds the table at its full size, write OCCURS with that size alone.");
+static bool parse_qualified_name(parser *p, bl_qualified_name *name) {
+    name->position = p->tokens->next->position;
+    do {
+        if (!is_name(p->tokens->next)) return bl_tokens_unexpected(p->tokens, "the name of a field");
+        BL_PUSH(p->arena, name->parts, bl_tokens_take(p->tokens)->text);
+    } while (bl_tokens_accept(p->tokens, "OF|IN"));
+    return true;
+}
+
+static bool parse_depending(parser *p) {
+    bl_tokens_take(p->tokens);
+    bl_tokens_accept(p->tokens, "ON");
+    return parse_qualified_name(p, &p->entry->counter);
+}
+
+/* Keys and indexes take no room in the record. */
+static bool parse_table_names(parser *p) {
+    bl_tokens_take(p->tokens);
+    bl_tokens_accept(p->tokens, "KEY|BY");
+    bl_tokens_accept(p->tokens, "IS");
+    return skip_names(p);
 }
 
 static bool parse_occurs(parser *p) {
     bl_tokens *tokens = p->tokens;
+    bl_field *field = p->entry->field;
     const bl_position position = bl_tokens_take(tokens)->position;
-    bool has_count = bl_entry_accept_integer(tokens, BL_RECORD_BYTES_MAX, &p->entry->field->occurs);
-    if (bl_token_is(tokens->next, "TO|UNBOUNDED")) return refuse_depending(p);
-    if (!has_count || p->entry->field->occurs == 0)
-        return bl_fail_at(tokens->error, position, "OCCURS needs a whole number from 1 to %s",
-                          BL_GROUPED(BL_RECORD_BYTES_MAX));
-    bl_tokens_accept(tokens, "TIMES");
-    /* Keys and indexes take no room in the record. */
-    while (bl_tokens_accept(tokens, "ASCENDING|DESCENDING|INDEXED")) {
-        bl_tokens_accept(tokens, "KEY|BY");
-        bl_tokens_accept(tokens, "IS");
-        BL_TRY(skip_names(p));
+    bool has_count = bl_entry_accept_integer(tokens, BL_RECORD_BYTES_MAX, &field->occurs);
+    p->has_range = has_count && bl_tokens_accept(tokens, "TO");
+    if (p->has_range) {
+        field->occurs_min = field->occurs;
+        has_count = bl_entry_accept_integer(tokens, BL_RECORD_BYTES_MAX, &field->occurs);
     }
+    if (!has_count || field->occurs == 0)
+        return bl_fail_at(tokens->error, position, "OCCURS needs a whole number from 1 to %s%s",
+                          BL_GROUPED(BL_RECORD_BYTES_MAX),
+                          bl_token_is(tokens->next, "UNBOUNDED") ? " in place of UNBOUNDED" : "");
+    if (field->occurs_min > field->occurs)
+        return bl_fail_at(tokens->error, position, "OCCURS %u TO %u needs the smaller number first",
+                          field->occurs_min, field->occurs);
+    bl_tokens_accept(tokens, "TIMES");
     return true;
+}
+
+static bool check_table(const parser *p) {
+    const bl_field *field = p->entry->field;
+    const bool has_counter = p->entry->counter.parts.count > 0;
+    if (has_counter && field->occurs == 0)
+        return bl_fail_at(p->tokens->error, field->position, "field \"%s\" has DEPENDING ON but no OCCURS",
+                          bl_field_name(field));
+    if (has_counter || !p->has_range) return true;
+    bl_fail_at(p->tokens->error, field->position, "table \"%s\" has OCCURS with TO but no DEPENDING ON",
+               bl_field_name(field));
+    return bl_fail_hint(p->tokens->error, "Name the field that counts its entries, or write OCCURS %u alone.",
+                        field->occurs);
 }
 
 static bool parse_justified(parser *p) {
@@ -152,12 +168,12 @@ static const struct {
     bool (*parse)(parser *p);
 } CLAUSES[] = {
     {"PIC", "PIC|PICTURE", parse_picture},
-    {"USAGE", "USAGE|DISPLAY|" PACKED_WORDS "|" BINARY_WORDS "|" NATIVE_WORDS "|" UNSUPPORTED_USAGES,
-     parse_usage},
+    {"USAGE", "USAGE", parse_usage},
     {"VALUE", "VALUE|VALUES", parse_value},
     {"REDEFINES", "REDEFINES", parse_redefines},
     {"OCCURS", "OCCURS", parse_occurs},
-    {"DEPENDING", "DEPENDING", refuse_depending},
+    {"DEPENDING", "DEPENDING", parse_depending},
+    {"INDEXED", "ASCENDING|DESCENDING|INDEXED", parse_table_names},
     {"SIGN", "SIGN|LEADING|TRAILING", parse_sign},
     {"JUSTIFIED", "JUST|JUSTIFIED", parse_justified},
     {"BLANK", "BLANK", parse_blank},
@@ -166,13 +182,14 @@ static const struct {
 
 static int find_clause(const bl_token *token) {
     for (size_t i = 0; i < BL_COUNT(CLAUSES); i++)
-        if (bl_token_is(token, CLAUSES[i].first_words)) return (int)i;
+        if (bl_token_is(token, CLAUSES[i].first_words) ||
+            (CLAUSES[i].parse == parse_usage && bl_usage_find(token)))
+            return (int)i;
     return -1;
 }
 
 static bool is_name(const bl_token *token) {
-    return token->kind == BL_TOKEN_WORD && find_clause(token) < 0 &&
-           !bl_token_is(token, "ASCENDING|DESCENDING|INDEXED|COPY");
+    return token->kind == BL_TOKEN_WORD && find_clause(token) < 0 && !bl_token_is(token, "COPY");
 }
 
 static bool refuse_clause(const parser *p) {
@@ -203,13 +220,13 @@ bool bl_entry_parse(bl_arena *arena, bl_tokens *tokens, const bl_encoding *encod
     while (!bl_tokens_accept(tokens, ".")) {
         int clause = find_clause(tokens->next);
         if (clause < 0) return refuse_clause(&p);
-        if (seen[clause])
+        if (seen[clause] && CLAUSES[clause].parse != parse_table_names)
             return bl_fail_at(tokens->error, tokens->next->position, "field \"%s\" has a second %s clause",
                               bl_field_name(entry->field), CLAUSES[clause].name);
         seen[clause] = true;
         BL_TRY(CLAUSES[clause].parse(&p));
     }
-    return true;
+    return check_table(&p);
 }
 
 bool bl_entry_parse_condition(bl_arena *arena, bl_tokens *tokens, const bl_encoding *encoding,

@@ -2,20 +2,27 @@
 #pragma once
 
 #include "engine/record/layout.h"
+#include "engine/record/usage.h"
 
 /* The clauses that a group hands down to the fields in it. */
 typedef struct {
-    bl_usage usage;
-    bool is_native; /* COMP-5 */
+    const bl_usage_clause *usage; /* NULL if none is written. */
     bool sign_leads, sign_is_separate;
     bool is_synchronized;
 } bl_storage;
+
+/* NAME OF GROUP ... */
+typedef struct {
+    BL_VECTOR(const char *) parts; /* Empty if the clause is absent. */
+    bl_position position;
+} bl_qualified_name;
 
 typedef struct {
     bl_field *field; /* Takes the name, OCCURS, JUSTIFIED, BLANK WHEN ZERO and VALUE. */
     bl_storage storage;
     /* Each is NULL unless the entry has that clause. */
     const bl_token *picture, *redefined_name, *sign;
+    bl_qualified_name counter; /* DEPENDING ON */
 } bl_entry;
 
 /* Both start after the level number. */

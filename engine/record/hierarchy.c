@@ -1,5 +1,6 @@
 #include "engine/record/hierarchy.h"
 
+#include "engine/record/links.h"
 #include "engine/record/placement.h"
 #include "engine/record/storage.h"
 
@@ -11,6 +12,7 @@ typedef struct {
     bl_copybook_use use;
     const bl_convention *convention;
     bl_error *error;
+    bl_entries *linked; /* Those that name other fields. */
 } builder;
 
 /* Reads the next entry's level without taking it; 0 at the end of the text. */
@@ -107,9 +109,9 @@ static bool parse_field(const builder *b, const bl_entry *group, uint32_t level)
     BL_TRY(attach(b, group->field, &entry));
     if (entry.picture) BL_TRY(bl_storage_define(b->arena, &entry, b->convention, b->error));
     BL_TRY(parse_members(b, &entry));
+    if (entry.counter.parts.count > 0) BL_PUSH(b->arena, *b->linked, entry);
     return entry.picture || field->children.count > 0 ||
-           bl_fail_at(b->error, field->position, "field \"%s\" has neither a PIC clause nor fields under it",
-                      bl_field_name(field));
+           bl_storage_define(b->arena, &entry, b->convention, b->error);
 }
 
 /* Reads the conditions and fields that belong to an entry. Levels only rise on the way down, which bounds the
@@ -136,11 +138,12 @@ static bool parse_members(const builder *b, const bl_entry *group) {
 
 const bl_field *bl_hierarchy_parse(bl_arena *arena, bl_tokens *tokens, bl_copybook_use use,
                                    const bl_convention *convention) {
-    const builder b = {arena, tokens, use, convention, tokens->error};
+    const builder b = {arena, tokens, use, convention, tokens->error, &(bl_entries){0}};
     bl_field *root = BL_NEW(arena, bl_field);
     root->position = tokens->next->position;
     if (!parse_members(&b, &(bl_entry){.field = root}) ||
-        !bl_place_fields(root, convention->dialect, b.error))
+        !bl_place_fields(root, convention->dialect, b.error) ||
+        !bl_links_resolve(root, b.linked, use, b.error))
         return NULL;
     for (const bl_field *field = root; field; field = bl_field_next(root, field))
         if (!bl_storage_check(field, convention->encoding, b.error)) return NULL;

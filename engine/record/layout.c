@@ -5,6 +5,8 @@
 
 #include "engine/base/suggest.h"
 #include "engine/record/edit.h"
+#include "engine/record/float.h"
+#include "engine/record/national.h"
 
 bool bl_convention_choose(bl_arena *arena, const char *encoding, const char *dialect, const char *overpunch,
                           bl_convention *convention, bl_error *error) {
@@ -69,9 +71,9 @@ static bool split_names(bl_arena *arena, const char *text, name_list *names) {
     return count % 2 == 1;
 }
 
-static bool refuse_ambiguous(const char *text, const bl_field *first, const bl_field *second,
-                             bl_error *error) {
-    bl_fail(error, BL_RC_CANNOT_START, "\"%s\" names more than one field", text);
+bool bl_field_refuse_ambiguous(const char *name, const bl_field *first, const bl_field *second,
+                               bl_error *error) {
+    bl_fail(error, BL_RC_CANNOT_START, "\"%s\" names more than one field", name);
     bl_error_detail(error, "They are on lines %u and %u of \"%s\".", first->position.line,
                     second->position.line, first->position.path);
     const bl_field *const pair[] = {first, second};
@@ -103,7 +105,7 @@ static bool find_field(bl_arena *scratch, const bl_layout *layout, const char *t
     for (const bl_field *field = layout->root; field; field = bl_field_next(layout->root, field)) {
         if (!bl_field_is_named(field, names.items[0]) || !bl_field_is_within(field, names.items, names.count))
             continue;
-        if (*found) return refuse_ambiguous(text, *found, field, error);
+        if (*found) return bl_field_refuse_ambiguous(text, *found, field, error);
         *found = field;
     }
     return *found || refuse_unknown(layout, text, &names, error);
@@ -117,6 +119,13 @@ const bl_field *bl_layout_find(const bl_layout *layout, const char *name, bl_err
     return ok ? field : NULL;
 }
 
+static void count_fewest_entries(const bl_field *table, uint8_t *record) {
+    const bl_field *counter = table->depending;
+    bl_int128 count = 0;
+    if (!bl_number_decode(&counter->number, record + counter->offset, &count) || count < table->occurs_min)
+        bl_number_encode(&counter->number, table->occurs_min, record + counter->offset);
+}
+
 /* The record already holds spaces. */
 static void blank_field(const bl_field *field, const bl_encoding *encoding, uint8_t *record) {
     uint8_t *bytes = record + field->offset;
@@ -128,6 +137,10 @@ static void blank_field(const bl_field *field, const bl_encoding *encoding, uint
             bl_number_encode(&field->number, units, bytes);
         else
             bl_edit_number(field, encoding, units, bytes);
+    } else if (field->kind == BL_FIELD_FLOAT) {
+        bl_assert(bl_float_from_text(field, value ? value->text : "0", bytes));
+    } else if (field->kind == BL_FIELD_NATIONAL && !value) {
+        bl_national_fill_spaces(bytes, field->size);
     } else if (value) {
         bl_literal_fill(value, encoding, false, bytes, field->size); /* JUSTIFIED does not affect VALUE. */
     } else if (field->kind == BL_FIELD_EDITED_TEXT) {
@@ -136,6 +149,7 @@ static void blank_field(const bl_field *field, const bl_encoding *encoding, uint
         BL_EACH (child, field->children)
             if (!(*child)->redefines) blank_field(*child, encoding, record);
     }
+    if (field->depending && field->occurs_min > 0) count_fewest_entries(field, record);
     for (size_t entry = 1; entry < field->occurs; entry++)
         memcpy(bytes + entry * field->size, bytes, field->size);
 }

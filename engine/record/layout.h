@@ -65,11 +65,13 @@ struct bl_field {
      * NULL. Offsets and sizes are always those of full tables. */
     const bl_field *depending;
     uint32_t occurs_min;
-    const char *picture; /* As written; NULL for a group. */
+    const char *picture; /* As written; NULL for a group, and for a usage that needs none. */
+    const char *usage;   /* Its usual name, such as "COMP-3"; NULL for a group. */
     /* An edited picture in upper case with its repeats written out: "ZZZ9.99CR". */
     const char *edit_symbols;
     /* For a number. An edited number has only digits, scale and is_signed. */
     bl_number_format number;
+    bl_floats floats; /* For a float. */
     bool is_justified, is_blank_when_zero;
     uint8_t alignment;       /* The boundary that SYNC puts it on, or 0. */
     const bl_literal *value; /* Its VALUE clause, or NULL. */
@@ -114,10 +116,13 @@ size_t bl_field_tables(const bl_field *field, const bl_field *tables[BL_DIMENSIO
 /* Whether `groups` (as in NAME OF groups[0] OF groups[1]) name ever wider groups among `field` and those
  * around it. Names match in any case. */
 bool bl_field_is_within(const bl_field *field, const char *const *groups, size_t count);
+/* Fails, without a position, because `name` fits both fields. */
+bool bl_field_refuse_ambiguous(const char *name, const bl_field *first, const bl_field *second,
+                               bl_error *error);
 /* Finds the one field that "NAME" or "NAME OF GROUP ..." means. Unknown and ambiguous names fail, without a
  * position, with the nearest name or the way to qualify it. */
 const bl_field *bl_layout_find(const bl_layout *layout, const char *name, bl_error *error);
 
 /* Fills a record of `size` bytes, at least the layout's, with its VALUE clauses, else spaces and zeros.
- * Where fields overlap, the one that is redefined decides. */
+ * Where fields overlap, the one that is redefined decides. A variable table has its fewest entries. */
 void bl_layout_blank(const bl_layout *layout, uint8_t *record, size_t size);

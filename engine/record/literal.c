@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "engine/record/national.h"
+
 static const struct {
     const char *words;
     int character; /* ASCII, or if `is_raw`, the byte itself. */
@@ -27,8 +29,11 @@ bool bl_literal_is_next(const bl_tokens *tokens) {
 static bool encode(bl_arena *arena, const char *text, const bl_encoding *encoding, bl_literal *literal,
                    bl_error *error) {
     bl_buffer bytes = {0};
-    /* COBOL has no empty text: '' is a space. */
-    bool ok = bl_encoding_encode(encoding, *text ? text : " ", BL_MAX(strlen(text), 1), &bytes, error);
+    literal->text = *text ? text : " "; /* COBOL has no empty text: '' is a space. */
+    bool ok = literal->is_national
+                  ? bl_national_encode(literal->text, strlen(literal->text), &bytes) ||
+                        bl_fail(error, BL_RC_CANNOT_START, "this text is not UTF-8")
+                  : bl_encoding_encode(encoding, literal->text, strlen(literal->text), &bytes, error);
     literal->bytes = bl_arena_copy(arena, bytes.bytes, bytes.size);
     literal->size = (uint32_t)bytes.size;
     bl_buffer_free(&bytes);
@@ -49,6 +54,7 @@ bool bl_literal_parse(bl_arena *arena, bl_tokens *tokens, const bl_encoding *enc
         literal->is_number = character == '0';
         literal->bytes = bl_arena_copy(arena, &byte, 1);
         literal->size = 1;
+        if (!FIGURATIVES[figurative].is_raw) literal->text = bl_arena_printf(arena, "%c", character);
         literal->repeats = true;
         return true;
     }
@@ -65,8 +71,13 @@ bool bl_literal_parse(bl_arena *arena, bl_tokens *tokens, const bl_encoding *enc
 bool bl_literal_from_text(bl_arena *arena, const char *text, const bl_encoding *encoding, bl_literal *literal,
                           bl_error *error) {
     literal->is_number = bl_decimal_parse(text, &literal->number);
-    literal->repeats = false;
+    literal->repeats = literal->is_national = false;
     return encode(arena, text, encoding, literal, error);
+}
+
+bool bl_literal_make_national(bl_arena *arena, bl_literal *literal, bl_error *error) {
+    literal->is_national = true;
+    return !literal->text || encode(arena, literal->text, NULL, literal, error);
 }
 
 void bl_literal_fill(const bl_literal *literal, const bl_encoding *encoding, bool justified, uint8_t *bytes,
@@ -77,7 +88,10 @@ void bl_literal_fill(const bl_literal *literal, const bl_encoding *encoding, boo
         return;
     }
     size_t kept = BL_MIN(size, literal->size);
-    memset(bytes, encoding->from_ascii[' '], size);
+    if (literal->is_national)
+        bl_national_fill_spaces(bytes, size);
+    else
+        memset(bytes, encoding->from_ascii[' '], size);
     memcpy(bytes + (justified ? size - kept : 0), literal->bytes + (justified ? literal->size - kept : 0),
            kept);
 }

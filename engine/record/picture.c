@@ -19,11 +19,8 @@ static bool refuse_symbol(const picture *p, char symbol) {
     static const struct {
         char symbol;
         const char *meaning;
-    } UNSUPPORTED[] = {{'N', "national characters"},
-                       {'G', "double-byte characters"},
-                       {'U', "UTF-8 characters"},
-                       {'E', "floating point"},
-                       {'1', "bits"}};
+    } UNSUPPORTED[] = {
+        {'G', "double-byte characters"}, {'U', "UTF-8 characters"}, {'E', "floating point"}, {'1', "bits"}};
     for (size_t i = 0; i < BL_COUNT(UNSUPPORTED); i++) {
         if (UNSUPPORTED[i].symbol != symbol) continue;
         bl_fail_at(p->error, p->token->position, "PIC %c (%s) is not supported", symbol,
@@ -31,7 +28,7 @@ static bool refuse_symbol(const picture *p, char symbol) {
         return bl_fail_hint(p->error, "To carry the field's bytes unchanged, describe them as PIC X(n).");
     }
     refuse(p, "holds a character that is not a picture symbol");
-    return bl_fail_hint(p->error, "The symbols are X A 9 S V P Z * $ + - , . B 0 / CR DB.");
+    return bl_fail_hint(p->error, "The symbols are X A N 9 S V P Z * $ + - , . B 0 / CR DB.");
 }
 
 static bool read_repeat(const picture *p, const char **at, uint64_t *repeat) {
@@ -57,7 +54,7 @@ static bool expand(picture *p) {
             add_symbol(p, symbol, 1);
             symbol = second;
             at++;
-        } else if (!strchr("XA9SVPZ*$+-,.B0/", symbol)) {
+        } else if (!strchr("XAN9SVPZ*$+-,.B0/", symbol)) {
             return refuse_symbol(p, symbol);
         } else if (*at == '(') {
             BL_TRY(read_repeat(p, &at, &repeat));
@@ -164,7 +161,8 @@ static bool analyse_number(const picture *p, bl_field *field) {
 bool bl_picture_analyse(bl_arena *arena, const bl_token *token, bl_field *field, bl_error *error) {
     picture p = {.token = token, .error = error};
     BL_TRY(expand(&p));
-    bool is_text = has_any(&p, "XA"), is_edited = has_any(&p, "Z*$+-,.B0/CD");
+    if (p.seen['N'] && has_any(&p, "XA9SVPZ*$+-,.CD")) return refuse(&p, "mixes N with other symbols");
+    bool is_text = has_any(&p, "XAN"), is_edited = has_any(&p, "Z*$+-,.B0/CD");
     if (is_text && has_any(&p, "SVPZ*$+-,.CD")) return refuse(&p, "mixes the symbols of text and of numbers");
     if (is_edited && p.length > BL_EDIT_SYMBOLS_MAX)
         return bl_fail_at(error, token->position,
@@ -174,7 +172,7 @@ bool bl_picture_analyse(bl_arena *arena, const bl_token *token, bl_field *field,
     field->size = (uint32_t)BL_MIN(p.length, UINT32_MAX);
     if (is_edited || !is_text) field->edit_symbols = bl_arena_text(arena, p.symbols);
     if (is_text) {
-        field->kind = is_edited ? BL_FIELD_EDITED_TEXT : BL_FIELD_TEXT;
+        field->kind = p.seen['N'] ? BL_FIELD_NATIONAL : is_edited ? BL_FIELD_EDITED_TEXT : BL_FIELD_TEXT;
         return true;
     }
     field->kind = is_edited ? BL_FIELD_EDITED_NUMBER : BL_FIELD_NUMBER;

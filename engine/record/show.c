@@ -1,5 +1,8 @@
 #include "engine/record/show.h"
 
+#include "engine/record/float.h"
+#include "engine/record/national.h"
+
 enum { HEX_BYTES_MAX = 64 };
 
 void bl_show_hex_digits(bl_buffer *text, const uint8_t *bytes, size_t size_bytes) {
@@ -33,18 +36,37 @@ void bl_show_text(bl_buffer *text, const bl_encoding *encoding, const uint8_t *b
     bl_show_hex(text, bytes, size_bytes);
 }
 
-bool bl_show_field(bl_buffer *text, const bl_encoding *encoding, const bl_field *field,
-                   const uint8_t *bytes) {
-    bl_decimal number = {.scale = field->number.scale};
-    if (field->kind != BL_FIELD_NUMBER) {
-        bl_show_text(text, encoding, bytes, field->size);
-    } else if (bl_number_decode(&field->number, bytes, &number.units)) {
-        bl_decimal_format(text, number);
-    } else {
-        bl_show_hex(text, bytes, field->size);
-        return false;
+static bool show_number(bl_buffer *text, const bl_number_format *format, const uint8_t *bytes) {
+    bl_decimal number = {.scale = format->scale};
+    BL_TRY(bl_number_decode(format, bytes, &number.units));
+    bl_decimal_format(text, number);
+    return true;
+}
+
+static bool show_national(bl_buffer *text, const uint8_t *bytes, size_t size_bytes) {
+    const size_t start = text->size;
+    BL_TRY(bl_national_to_text(text, bytes, size_bytes));
+    for (size_t i = start; i < text->size; i++) {
+        const uint8_t byte = text->bytes[i]; /* In UTF-8, C2 80 to C2 9F are controls too. */
+        if (byte >= ' ' && byte != 0x7F && (byte != 0xC2 || text->bytes[i + 1] >= 0xA0)) continue;
+        text->size = start;
+        bl_show_hex(text, bytes, size_bytes);
+        break;
     }
     return true;
+}
+
+bool bl_show_field(bl_buffer *text, const bl_encoding *encoding, const bl_field *field,
+                   const uint8_t *bytes) {
+    bool is_valid = true;
+    switch (field->kind) {
+    case BL_FIELD_NUMBER: is_valid = show_number(text, &field->number, bytes); break;
+    case BL_FIELD_FLOAT: is_valid = bl_float_to_text(text, field, bytes); break;
+    case BL_FIELD_NATIONAL: is_valid = show_national(text, bytes, field->size); break;
+    default: bl_show_text(text, encoding, bytes, field->size);
+    }
+    if (!is_valid) bl_show_hex(text, bytes, field->size);
+    return is_valid;
 }
 
 /* The decoder stays the only judge of validity: each byte is tried alone in a valid zero. */

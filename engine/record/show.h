@@ -12,8 +12,8 @@ bool bl_show_characters(bl_buffer *text, const bl_encoding *encoding, const uint
                         size_t size_bytes);
 /* Appends text without its trailing spaces, or in hex if any of it does not print. */
 void bl_show_text(bl_buffer *text, const bl_encoding *encoding, const uint8_t *bytes, size_t size_bytes);
-/* Appends the value of the field that starts at `bytes`. An invalid number is shown in hex and gives false.
- */
+/* Appends the value of the field that starts at `bytes`. An invalid number, float or national text is shown
+ * in hex and gives false. */
 bool bl_show_field(bl_buffer *text, const bl_encoding *encoding, const bl_field *field, const uint8_t *bytes);
 /* Appends what is wrong with an invalid number: "byte 3 holds the digit A", "it holds only spaces". */
 void bl_show_number_fault(bl_buffer *text, const bl_encoding *encoding, const bl_number_format *format,

@@ -3,7 +3,7 @@
 
 #include "engine/record/entry.h"
 
-/* Gives an entry with a picture its kind, size and number format. */
+/* Gives an entry without fields under it its kind, size and number format. */
 bool bl_storage_define(bl_arena *arena, const bl_entry *entry, const bl_convention *convention,
                        bl_error *error);
 /* Checks VALUE, JUSTIFIED and BLANK WHEN ZERO against a field or group whose size is known. */
