@@ -68,6 +68,10 @@ const bl_encoding *bl_encoding_open(bl_arena *arena, const char *name, bl_error 
     return encoding;
 }
 
+const bl_encoding *bl_collation_open(bl_arena *arena, const char *name, bl_error *error) {
+    return bl_encoding_open(arena, strcasecmp(name, "ebcdic") == 0 ? "cp037" : name, error);
+}
+
 bool bl_encoding_same(const bl_encoding *a, const bl_encoding *b) {
     return a == b || memcmp(a->to_unicode, b->to_unicode, sizeof a->to_unicode) == 0;
 }
@@ -124,15 +128,75 @@ bool bl_encoding_encode(const bl_encoding *encoding, const char *text, size_t si
     return true;
 }
 
+static bool is_printable(uint32_t character) {
+    return character >= ' ' && (character < 0x7F || character > 0x9F) && character != BL_NO_CHARACTER;
+}
+
 bool bl_encoding_show(const bl_encoding *encoding, const uint8_t *bytes, size_t size_bytes, bl_buffer *text) {
     bool all_print = true;
     for (size_t i = 0; i < size_bytes; i++) {
         uint32_t character = encoding->to_unicode[bytes[i]];
-        bool prints =
-            character >= ' ' && (character < 0x7F || character > 0x9F) && character != BL_NO_CHARACTER;
+        bool prints = is_printable(character);
         char utf8[UTF8_BYTES_MAX];
         bl_buffer_append(text, utf8, write_utf8(prints ? character : MIDDLE_DOT, utf8));
         all_print &= prints;
     }
     return all_print;
+}
+
+static uint16_t byte_of(const bl_encoding *encoding, uint32_t character) {
+    for (uint16_t byte = 0; byte < 256 && character != BL_NO_CHARACTER; byte++)
+        if (encoding->to_unicode[byte] == character) return byte;
+    return BL_LACKING;
+}
+
+const bl_translation *bl_translation_make(bl_arena *arena, const bl_encoding *from, const bl_encoding *to) {
+    bl_translation *translation = BL_NEW(arena, bl_translation);
+    *translation = (bl_translation){from, to};
+    const bool is_same = bl_encoding_same(from, to);
+    for (uint16_t byte = 0; byte < 256; byte++)
+        translation->bytes[byte] = is_same ? byte : byte_of(to, from->to_unicode[byte]);
+    if (!is_printable(from->to_unicode[BL_HIGH_VALUE])) translation->bytes[BL_HIGH_VALUE] = BL_HIGH_VALUE;
+    return translation;
+}
+
+bool bl_is_high_values(const uint8_t *bytes, size_t size_bytes) {
+    return size_bytes > 0 && bytes[0] == BL_HIGH_VALUE && memcmp(bytes, bytes + 1, size_bytes - 1) == 0;
+}
+
+size_t bl_translate(const bl_translation *translation, const uint8_t *from, size_t size_bytes, uint8_t *to) {
+    if (BL_UNLIKELY(bl_is_high_values(from, size_bytes))) {
+        memset(to, BL_HIGH_VALUE, size_bytes);
+        return size_bytes;
+    }
+    unsigned seen = 0;
+#pragma GCC unroll 4
+    for (size_t i = 0; i < size_bytes; i++) {
+        const unsigned byte = translation->bytes[from[i]];
+        seen |= byte;
+        to[i] = (uint8_t)byte;
+    }
+    if (!(seen & BL_LACKING)) return size_bytes;
+    size_t index = 0;
+    while (translation->bytes[from[index]] != BL_LACKING)
+        index++;
+    return index;
+}
+
+void bl_translation_explain(const bl_translation *translation, uint8_t byte, bl_buffer *text) {
+    const bl_encoding *from = translation->from;
+    bl_buffer_printf(text, "X'%02X'", byte);
+    if (from->to_unicode[byte] == BL_NO_CHARACTER) {
+        bl_buffer_printf(text, ", which is no character in %s, and so has no byte in %s", from->name,
+                         translation->to->name);
+        return;
+    }
+    if (is_printable(from->to_unicode[byte])) {
+        bl_buffer_append_text(text, " (\"");
+        bl_encoding_show(from, &byte, 1, text);
+        bl_buffer_printf(text, "\" in %s)", from->name);
+    } else {
+        bl_buffer_printf(text, " (a control character in %s)", from->name);
+    }
+    bl_buffer_printf(text, ", which %s lacks", translation->to->name);
 }

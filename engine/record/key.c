@@ -5,14 +5,22 @@
 
 #include "engine/record/show.h"
 
-typedef enum { TEXT, NARROW, WIDE_HIGH, WIDE_LOW } word_kind;
+typedef enum { TEXT, FOREIGN_TEXT, NARROW, WIDE_HIGH, WIDE_LOW } word_kind;
 
 typedef struct bl_key_word {
     word_kind kind;
     const bl_field *field;
     uint32_t offset, size;
-    uint64_t flip; /* All ones if descending. */
+    uint64_t flip;             /* All ones if descending. */
+    const bl_recoder *recoder; /* Of foreign text: from the whole field to the collation. */
 } key_word;
+
+struct bl_key_copier {
+    const bl_key *from, *to;
+    const bl_recoder **recoders; /* For each part; NULL if its bytes stay, or it is a number. */
+};
+
+enum { KEY_BYTES_MAX = BL_KEY_WORDS_MAX * 8 };
 
 static const uint64_t SIGN_BIT = UINT64_C(1) << 63;
 
@@ -51,12 +59,12 @@ static const char *describe(bl_arena *arena, const bl_key_part *part, const char
 }
 
 /* Makes the `index`th parts of all keys comparable, opening groups where that helps. */
-static bool align(bl_arena *arena, bl_key *keys, const char *const *names, size_t count, size_t index,
-                  bl_error *error) {
+static bool align(bl_arena *arena, bl_key *keys, size_t count, size_t index, bl_error *error) {
     for (size_t other = 1; other < count; other++) {
+        const char *first_name = keys[0].spec.name, *other_name = keys[other].spec.name;
         if (index == keys[other].parts.count) {
             bl_fail(error, BL_RC_CANNOT_START, "the key of \"%s\" is shorter than the key of \"%s\"",
-                    names[other], names[0]);
+                    other_name, first_name);
             return bl_fail_hint(error, "Start it with a field for each field of that key.");
         }
         const bl_key_part a = keys[0].parts.items[index], b = keys[other].parts.items[index];
@@ -67,29 +75,14 @@ static bool align(bl_arena *arena, bl_key *keys, const char *const *names, size_
             other = 0;
             continue;
         }
-        bl_fail(error, BL_RC_CANNOT_START, "the keys of \"%s\" and \"%s\" do not match", names[0],
-                names[other]);
-        bl_error_detail(error, "Field %s; field %s.", describe(arena, &a, names[0]),
-                        describe(arena, &b, names[other]));
+        bl_fail(error, BL_RC_CANNOT_START, "the keys of \"%s\" and \"%s\" do not match", first_name,
+                other_name);
+        bl_error_detail(error, "Field %s; field %s.", describe(arena, &a, first_name),
+                        describe(arena, &b, other_name));
         return bl_fail_hint(error, "Match text with text of the same length, and a number with a number that "
                                    "has as many decimal places, both in the same order.");
     }
     return true;
-}
-
-static void add_words(bl_arena *arena, bl_key *key, bl_key_part part, bool is_wide) {
-    const bl_field *field = part.field;
-    key_word word = {is_wide ? WIDE_HIGH : NARROW, field, field->offset, field->size,
-                     -(uint64_t)part.descending};
-    if (is_number(field)) {
-        BL_PUSH(arena, key->words, word);
-        word.kind = WIDE_LOW;
-        if (is_wide) BL_PUSH(arena, key->words, word);
-        return;
-    }
-    for (uint32_t done = 0; done < field->size && key->words.count <= BL_KEY_WORDS_MAX; done += 8)
-        BL_PUSH(arena, key->words,
-                (key_word){TEXT, field, field->offset + done, BL_MIN(field->size - done, 8), word.flip});
 }
 
 static bool is_wide(const bl_key *key, size_t index) {
@@ -97,27 +90,54 @@ static bool is_wide(const bl_key *key, size_t index) {
     return is_number(field) && !bl_number_is_narrow(&field->number);
 }
 
-bool bl_keys_make(bl_arena *arena, const bl_encoding *encoding, const bl_key_parts *parts,
-                  const char *const *names, size_t count, bl_key *keys, bl_error *error) {
+/* Text and groups are ordered as the bytes that they would have in `order`. */
+static bool add_words(bl_arena *arena, bl_key *key, size_t index, bool is_wide, bl_item order,
+                      bl_error *error) {
+    const bl_key_part part = key->parts.items[index];
+    const bl_field *field = part.field;
+    key_word word = {is_wide ? WIDE_HIGH : NARROW, field, field->offset, field->size,
+                     -(uint64_t)part.descending};
+    if (is_number(field)) {
+        BL_PUSH(arena, key->words, word);
+        word.kind = WIDE_LOW;
+        if (is_wide) BL_PUSH(arena, key->words, word);
+        return true;
+    }
+    BL_TRY(bl_recoder_make(arena, (bl_item){field, key->spec.convention}, order, &word.recoder, error));
+    word.kind = word.recoder ? FOREIGN_TEXT : TEXT;
+    for (uint32_t done = 0; done < field->size && key->words.count <= BL_KEY_WORDS_MAX; done += 8) {
+        word.offset = field->offset + done;
+        word.size = BL_MIN(field->size - done, 8);
+        BL_PUSH(arena, key->words, word);
+    }
+    return true;
+}
+
+bool bl_keys_make(bl_arena *arena, const bl_encoding *collation, const bl_key_spec *specs, size_t count,
+                  bl_key *keys, bl_error *error) {
+    if (!collation) collation = specs->convention->encoding;
+    const bl_convention order = bl_convention_in(specs->convention, collation);
     for (size_t i = 0; i < count; i++)
-        keys[i] = (bl_key){.encoding = encoding, .parts = parts[i]};
+        keys[i] = (bl_key){specs[i], specs[i].convention->encoding, collation, specs[i].parts};
     for (size_t index = 0; index < keys[0].parts.count; index++) {
-        BL_TRY(align(arena, keys, names, count, index, error));
+        BL_TRY(align(arena, keys, count, index, error));
         bool any_is_wide = false;
         for (size_t i = 0; i < count; i++)
             any_is_wide |= is_wide(&keys[i], index);
+        const bl_item first = {keys[0].parts.items[index].field, &order};
         for (size_t i = 0; i < count; i++)
-            add_words(arena, &keys[i], keys[i].parts.items[index], any_is_wide);
+            BL_TRY(add_words(arena, &keys[i], index, any_is_wide, first, error));
     }
     for (size_t i = 0; i < count; i++) {
         bl_key *key = &keys[i];
         key->match_parts = keys[0].parts.count;
         key->match_words = keys[0].words.count;
         for (size_t index = key->match_parts; index < key->parts.count; index++)
-            add_words(arena, key, key->parts.items[index], is_wide(key, index));
+            BL_TRY(add_words(arena, key, index, is_wide(key, index),
+                             (bl_item){key->parts.items[index].field, &order}, error));
         if (key->words.count <= BL_KEY_WORDS_MAX) continue;
-        bl_fail(error, BL_RC_CANNOT_START, "the key of \"%s\" is longer than the limit of %d bytes", names[i],
-                BL_KEY_WORDS_MAX * 8);
+        bl_fail(error, BL_RC_CANNOT_START, "the key of \"%s\" is longer than the limit of %d bytes",
+                specs[i].name, KEY_BYTES_MAX);
         return bl_fail_hint(error, "Each field counts as a multiple of 8 bytes: name a group for several.");
     }
     return true;
@@ -140,8 +160,13 @@ static bool read_word(const key_word *word, const uint8_t *record, uint64_t *val
     const uint8_t *bytes = record + word->offset;
     bl_int128 number = 0;
     bool is_valid = true;
+    uint8_t collated[KEY_BYTES_MAX + BL_PADDING_BYTES];
     *value = 0;
-    if (word->kind == TEXT) {
+    if (word->kind == FOREIGN_TEXT) {
+        is_valid = bl_recode_one(word->recoder, record + word->field->offset, collated);
+        bytes = collated + (word->offset - word->field->offset);
+    }
+    if (word->kind == TEXT || word->kind == FOREIGN_TEXT) {
         memcpy(value, bytes, word->size);
         *value = be64toh(*value);
     } else if (bl_number_decode(&word->field->number, bytes, &number)) {
@@ -174,11 +199,34 @@ static bool order_values(uint64_t *words, size_t count, uint64_t flip) {
     return all_valid != 0;
 }
 
+/* Loads all the words of the field that `first` starts. Returns as bl_key_load does. */
+static size_t load_foreign(const key_word *first, const bl_kernels *kernels, const uint8_t *records,
+                           size_t stride, size_t count, uint64_t *words, size_t pitch) {
+    enum { TILE_BYTES = 8 << 10 };
+    uint8_t collated[TILE_BYTES + BL_PADDING_BYTES];
+    const size_t size = first->field->size, tile_rows = TILE_BYTES / size;
+    size_t first_invalid = count;
+    for (size_t row = 0; row < count; row += tile_rows) {
+        const size_t rows = BL_MIN(tile_rows, count - row);
+        const size_t done =
+            bl_recode(first->recoder, records + row * stride + first->offset, stride, collated, size, rows);
+        if (done < rows) first_invalid = BL_MIN(first_invalid, row + done);
+        for (size_t w = 0; 8 * w < size; w++)
+            kernels->load_words(collated + 8 * w, first[w].size, first->flip, size, rows,
+                                words + w * pitch + row);
+    }
+    return first_invalid;
+}
+
 size_t bl_key_load(const bl_key *key, const bl_kernels *kernels, const uint8_t *records, size_t stride,
                    size_t count, uint64_t *words, size_t pitch) {
     size_t first_invalid = count;
     BL_EACH (word, key->words) {
-        bool is_loaded = word->kind == TEXT;
+        bool is_loaded = word->kind == TEXT || word->kind == FOREIGN_TEXT;
+        if (word->kind == FOREIGN_TEXT && word->offset == word->field->offset) {
+            const size_t invalid = load_foreign(word, kernels, records, stride, count, words, pitch);
+            first_invalid = BL_MIN(first_invalid, invalid);
+        }
         if (word->kind == TEXT)
             kernels->load_words(records + word->offset, word->size, word->flip, stride, count, words);
         if (word->kind == NARROW) {
@@ -192,12 +240,64 @@ size_t bl_key_load(const bl_key *key, const bl_kernels *kernels, const uint8_t *
     return first_invalid;
 }
 
-bool bl_key_copy(const bl_key *from, const uint8_t *from_record, const bl_key *to, uint8_t *to_record) {
+void bl_key_report_lacking(const bl_key *key, const bl_field *text, const uint8_t *record, bl_error *error) {
+    const key_word *word = key->words.items;
+    while (word->field != text)
+        word++;
+    bl_buffer reason = {0};
+    bl_recode_explain(word->recoder, record + text->offset, &reason);
+    bl_error_set(error, BL_RC_FAILED, "a key of \"%s\" has no place in the collation %s", key->spec.name,
+                 key->collation->name);
+    bl_error_detail(error, "Field %s.", bl_buffer_text(&reason));
+    bl_error_hint(error,
+                  "Check the file's encoding, or choose a collation that has every character of the keys.");
+    bl_buffer_free(&reason);
+}
+
+static bool is_in_order(const bl_key *key, const char *collation_name, const uint8_t *first,
+                        const uint8_t *second) {
+    bl_arena scratch = {0};
+    bl_error ignored;
+    bl_key other;
+    bl_key_value a, b;
+    const bl_key_spec spec = {key->spec.name, key->spec.convention, key->parts};
+    const bl_encoding *collation = bl_collation_open(&scratch, collation_name, &ignored);
+    const bool holds = collation && bl_keys_make(&scratch, collation, &spec, 1, &other, &ignored) &&
+                       !bl_key_read(&other, first, &a) && !bl_key_read(&other, second, &b) &&
+                       bl_key_compare(a.words, 1, b.words, 1, other.words.count) < 0;
+    bl_arena_free(&scratch);
+    return holds;
+}
+
+const char *bl_key_find_collation(const bl_key *key, const uint8_t *first, const uint8_t *second) {
+    const char *const names[] = {key->encoding->name, key->collation->is_ebcdic ? "ascii" : "ebcdic"};
+    for (size_t i = 0; i < BL_COUNT(names); i++)
+        if (is_in_order(key, names[i], first, second)) return names[i];
+    return NULL;
+}
+
+const bl_key_copier *bl_key_copier_make(bl_arena *arena, const bl_key *from, const bl_key *to,
+                                        bl_error *error) {
+    bl_key_copier *copier = BL_NEW(arena, bl_key_copier);
+    *copier = (bl_key_copier){from, to, BL_NEW_ARRAY(arena, const bl_recoder *, to->parts.count)};
+    for (size_t i = 0; i < to->parts.count; i++) {
+        const bl_item source = {from->parts.items[i].field, from->spec.convention},
+                      target = {to->parts.items[i].field, to->spec.convention};
+        if (!is_number(target.field) && !bl_recoder_make(arena, source, target, &copier->recoders[i], error))
+            return NULL;
+    }
+    return copier;
+}
+
+bool bl_key_copy(const bl_key_copier *copier, const uint8_t *from_record, uint8_t *to_record) {
+    const bl_key *from = copier->from, *to = copier->to;
     for (size_t i = 0; i < to->parts.count; i++) {
         const bl_field *source = from->parts.items[i].field, *target = to->parts.items[i].field;
         const uint8_t *bytes = from_record + source->offset;
         bl_int128 number = 0;
-        if (!is_number(target)) {
+        if (copier->recoders[i]) {
+            BL_TRY(bl_recode_one(copier->recoders[i], bytes, to_record + target->offset));
+        } else if (!is_number(target)) {
             memcpy(to_record + target->offset, bytes, target->size);
         } else if (bl_number_decode(&source->number, bytes, &number)) {
             const bl_range capacity = bl_number_capacity(&target->number);

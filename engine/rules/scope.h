@@ -42,6 +42,7 @@ typedef struct {
     const bl_encoding *encoding;
     /* The first four have the roles of their indexes, BL_AREA_MASTER to BL_AREA_REJECT. */
     BL_VECTOR(bl_area) areas;
+    const bl_key_copier *inserted_key; /* From a transaction to a new master. */
     bl_names totals;
     bl_parameters parameters;
     BL_VECTOR(const bl_file *) files; /* For COUNT and SUM in checks, in the order of the step's streams. */

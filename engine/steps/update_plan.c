@@ -70,6 +70,10 @@ static bl_stream *add_stream(const planner *p, const bl_file *file) {
     return &p->step->streams.items[p->step->streams.count - 1];
 }
 
+static bl_key_spec key_spec(const bl_file *file) {
+    return (bl_key_spec){file->name, &file->layout->convention, file->key};
+}
+
 static bool add_inputs(const planner *p) {
     const bl_update_spec *spec = p->spec;
     const size_t count = 1 + spec->transactions.count;
@@ -77,8 +81,7 @@ static bool add_inputs(const planner *p) {
         return bl_fail_at(p->error, spec->position, "a step can read at most %d transaction files",
                           BL_INPUTS_MAX - 1);
     bl_key *keys = BL_NEW_ARRAY(p->arena, bl_key, count);
-    bl_key_parts parts[BL_INPUTS_MAX];
-    const char *names[BL_INPUTS_MAX];
+    bl_key_spec specs[BL_INPUTS_MAX];
     for (size_t i = 0; i < count; i++) {
         const bl_file *file = i == 0 ? spec->master : spec->transactions.items[i - 1];
         BL_TRY(require_key(p, file));
@@ -87,8 +90,7 @@ static bool add_inputs(const planner *p) {
             BL_TRY(require_like(p, file, first, same_records(file, first) && same_key(file, first),
                                 "layout, length and key"));
         }
-        parts[i] = file->key;
-        names[i] = file->name;
+        specs[i] = key_spec(file);
         bl_stream *stream = add_stream(p, file);
         stream->key = &keys[i];
         stream->is_unique = i == 0 || file->is_unique;
@@ -96,7 +98,9 @@ static bool add_inputs(const planner *p) {
         stream->holds_masters = i == 0;
     }
     p->step->input_count = count;
-    if (bl_keys_make(p->arena, p->scope->encoding, parts, names, count, keys, p->error)) return true;
+    if (bl_keys_make(p->arena, NULL, specs, count, keys, p->error) &&
+        (count == 1 || (p->scope->inserted_key = bl_key_copier_make(p->arena, &keys[1], keys, p->error))))
+        return true;
     bl_error_locate(p->error, (count > 1 ? spec->transactions.items[count - 2] : spec->master)->position);
     return false;
 }
@@ -167,7 +171,8 @@ static bool add_fixed_areas(const planner *p) {
 static bool add_lookup(const planner *p, const bl_file *file) {
     bl_key *key = BL_NEW(p->arena, bl_key);
     BL_TRY(require_key(p, file) && require_encoding(p, file));
-    if (!bl_keys_make(p->arena, p->scope->encoding, &file->key, &file->name, 1, key, p->error)) {
+    const bl_key_spec spec = key_spec(file);
+    if (!bl_keys_make(p->arena, NULL, &spec, 1, key, p->error)) {
         bl_error_locate(p->error, file->position);
         return false;
     }

@@ -2,10 +2,9 @@
 #include "engine/rules/machine/state.h"
 
 static bool insert(bl_machine *m) {
-    const bl_area *areas = m->program->scope->areas.items;
     bl_blank_area(m, BL_AREA_MASTER);
-    if (!bl_key_copy(areas[BL_AREA_TRANSACTION].key, record_of(&m->areas[BL_AREA_TRANSACTION]),
-                     areas[BL_AREA_MASTER].key, record_of(&m->areas[BL_AREA_MASTER])))
+    if (!bl_key_copy(m->program->scope->inserted_key, record_of(&m->areas[BL_AREA_TRANSACTION]),
+                     record_of(&m->areas[BL_AREA_MASTER])))
         return false;
     m->present[m->areas[BL_AREA_MASTER].row] = 1;
     m->effects.inserted++;
