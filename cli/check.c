@@ -42,7 +42,7 @@ static void print_files(bl_arena *arena, const bl_job *job) {
     BL_EACH (entry, job->files) {
         const bl_file *file = *entry;
         cli_table_add(&table, "%s", file->name);
-        cli_table_add(&table, "%s", bl_format_name(file->format));
+        cli_table_add(&table, "%s", file->format->name);
         cli_table_add(&table, "%u", file->length);
         cli_table_add(&table, "%s", file->layout->convention.encoding->name);
         cli_table_add(&table, "%s", describe_key(arena, file));

@@ -5,21 +5,25 @@
 #include "engine/io/file.h"
 
 typedef struct {
-    const char *layout, *encoding, *dialect, *format;
-    uint64_t length;
+    const char *layout;
+    bl_settings settings;
+    cli_texts types;
 } cli_file_options;
 
-/* Rows for a command's table: those that decide how a copybook is read, and all of them. */
+/* Rows for a command's table: those that decide how a copybook is read, and all of them. With
+ * CLI_STORAGE_OPTIONS a command describes a second file, in options that start with `prefix`. */
 /* clang-format off */
-#define CLI_CONVENTION_OPTIONS(options)                                                                      \
-    {"encoding", "NAME", CLI_TEXT, &(options).encoding, "ascii (the default), or a code page such as cp037"}, \
-    {"dialect", "NAME", CLI_TEXT, &(options).dialect, "ibm (the default for EBCDIC) or gnucobol"}
+#define CLI_SETTING_OPTION(id, name, value, help, options, prefix)                                           \
+    , {prefix name, value, CLI_TEXT, &(options).settings.texts[id], help}
+#define CLI_WITHOUT_FIRST(...) CLI_WITHOUT_FIRST_(__VA_ARGS__)
+#define CLI_WITHOUT_FIRST_(first, ...) __VA_ARGS__
+#define CLI_CONVENTION_OPTIONS(options) CLI_WITHOUT_FIRST(BL_CONVENTION_SETTINGS(CLI_SETTING_OPTION, options, ""))
+#define CLI_STORAGE_OPTIONS(options, prefix)                                                                 \
+    {prefix "type", "'NAME: IF'", CLI_TEXTS, &(options).types, "a record type and its condition; may be repeated"} \
+    BL_FILE_SETTINGS(CLI_SETTING_OPTION, options, prefix)
 #define CLI_FILE_OPTIONS(options)                                                                            \
     {"layout", "COPYBOOK", CLI_TEXT, &(options).layout, "what a record holds", .is_required = true},         \
-    CLI_CONVENTION_OPTIONS(options),                                                                         \
-    {"format", "NAME", CLI_TEXT, &(options).format, "how records are framed: fixed (the default)"},          \
-    {"length", "N", CLI_SIZE, &(options).length, "bytes in a record (default: the layout's)", 1,             \
-     BL_RECORD_BYTES_MAX}
+    CLI_STORAGE_OPTIONS(options, "")
 /* clang-format on */
 
 const bl_layout *cli_read_layout(const cli_call *call, const cli_file_options *options);

@@ -5,6 +5,7 @@
 #include "engine/io/path.h"
 #include "engine/record/show.h"
 #include "merge/publish.h"
+#include "partition/intake.h"
 
 typedef struct {
     uint64_t skip, count;
@@ -71,7 +72,7 @@ static void print_record(viewer *v, const bl_file *file, uint64_t index, const u
 }
 
 static bool print_records(const cli_call *call, viewer *v, const bl_input *input) {
-    uint8_t *record = bl_arena_alloc(call->arena, input->file->length);
+    uint8_t *record = bl_arena_alloc(call->arena, input->file->stride);
     for (uint64_t i = v->skip; i < input->records && i - v->skip < v->count && !ferror(stdout); i++) {
         BL_TRY(bl_input_read(input, NULL, i, 1, record, call->error));
         print_record(v, input->file, i, record);
@@ -100,7 +101,7 @@ static bool view(cli_call *call) {
 
     /* The whole records come before the error about a partial one: they may show what is wrong. */
     bl_input input;
-    bool is_whole = bl_input_open(&input, &file, call->error);
+    bool is_whole = bl_intake_open(&input, &file, (bl_intake){0}, call->error);
     bool ok = print_records(call, &v, &input) && is_whole;
     if (ok && v.skip >= input.records)
         fprintf(stderr, "bline: nothing to show: the file has %s record%s\n", BL_GROUPED(input.records),

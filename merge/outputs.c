@@ -9,7 +9,8 @@
 
 enum { PREVIEW_BYTES_MIN = 4 << 20 };
 
-bl_outputs bl_outputs_make(bl_work *work, bl_statuses sources, bool is_durable, bool use_uring) {
+bl_outputs bl_outputs_make(bl_work *work, const bl_bytes *heads, bl_statuses sources, bool is_durable,
+                           bool use_uring) {
     bl_arena *arena = &work->arena;
     const size_t count = bl_step_output_count(work->step);
     bl_outputs outputs = {work,
@@ -27,7 +28,7 @@ bl_outputs bl_outputs_make(bl_work *work, bl_statuses sources, bool is_durable, 
         outputs.items[i] = (bl_output){path,
                                        {bl_path_companion(arena, path, "work"), -1},
                                        {bl_path_companion(arena, path, "side"), -1},
-                                       bl_stream_head_bytes(stream)};
+                                       heads[i].size};
     }
     return outputs;
 }
@@ -121,14 +122,15 @@ bool bl_outputs_start(bl_outputs *outputs, bl_error *error) {
     uint64_t records_left = 0;
     BL_EACH (partition, work->partitions)
         records_left += partition->to.records[0] - bl_partition_reached(partition)->records[0];
+    const bl_input *first = work->context.inputs;
+    const uint64_t bytes_left = records_left * (bl_input_record_bytes(first) / BL_MAX(first->records, 1));
     for (size_t i = 0; i < outputs->count; i++) {
         const bl_stream *stream = bl_step_output(work->step, i);
         bl_output *output = &outputs->items[i];
-        BL_TRY(open_writer(outputs, i, stream->grows_with_input ? records_left * stream->file->length : 0,
-                           error));
+        BL_TRY(open_writer(outputs, i, stream->grows_with_input ? bytes_left : 0, error));
         const uint64_t unproven_bytes = unproven_in_place(outputs, i).bytes;
         if (unproven_bytes >= PREVIEW_BYTES_MIN && records_left > 0)
-            output->preview = bl_preview_start(work, output->work.path, output->head_bytes, unproven_bytes);
+            output->preview = bl_preview_start(output->work.path, output->head_bytes, unproven_bytes);
     }
     return true;
 }

@@ -31,8 +31,9 @@ typedef struct {
     bool is_spoilt; /* A write or a sync failed, so what the files seem to hold may not be on the disk. */
 } bl_outputs;
 
-/* Only names the files. */
-bl_outputs bl_outputs_make(bl_work *work, bl_statuses sources, bool is_durable, bool use_uring);
+/* Only names the files. Each will start with as many bytes as its head has. */
+bl_outputs bl_outputs_make(bl_work *work, const bl_bytes *heads, bl_statuses sources, bool is_durable,
+                           bool use_uring);
 /* Opens the work files, and undoes the saved pieces that they are too short to hold. */
 bool bl_outputs_open(bl_outputs *outputs, bl_error *error);
 void bl_outputs_close(bl_outputs *outputs);

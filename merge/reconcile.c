@@ -39,12 +39,8 @@ static const char *place_of(const reconciler *r, const bl_partition *partition) 
 }
 
 static bool has_read_its_range(const bl_work *work, const bl_piece *piece) {
-    for (size_t i = 0; i < work->step->input_count; i++) {
-        const uint64_t records = piece->to.records[i] - piece->from.records[i];
-        if (piece->tally.counts[i] != records ||
-            piece->tally.checksums[i].bytes != records * work->context.inputs[i].file->length)
-            return false;
-    }
+    for (size_t i = 0; i < work->step->input_count; i++)
+        BL_TRY(piece->tally.counts[i] == piece->to.records[i] - piece->from.records[i]);
     return true;
 }
 
@@ -66,13 +62,16 @@ static void prove_tiling(reconciler *r, const bl_tally *total) {
         if (!has_keys && !bad_keys) bad_keys = partition;
     }
     const bl_cut end = bl_cut_at_end(work);
-    uint64_t read_bytes = 0;
-    for (size_t i = 0; i < work->step->input_count; i++)
+    uint64_t input_bytes = 0, read_bytes = 0;
+    bool has_all = !bad_records && bl_cut_equal(work, &cut, &end);
+    for (size_t i = 0; i < work->step->input_count; i++) {
+        input_bytes += bl_input_record_bytes(&work->context.inputs[i]);
         read_bytes += total->checksums[i].bytes;
+        has_all &= input_bytes == read_bytes;
+    }
     prove(r,
-          (bl_proof){"input bytes = bytes read, each once", false,
-                     count_text(r, bl_cut_bytes(work, &(bl_cut){{0}}, &end)), count_text(r, read_bytes),
-                     !bad_records && bl_cut_equal(work, &cut, &end)},
+          (bl_proof){"input bytes = bytes read, each once", false, count_text(r, input_bytes),
+                     count_text(r, read_bytes), has_all},
           place_of(r, bad_records));
     prove(r, (bl_proof){"the partitions' keys ascend and do not overlap", .holds = !bad_keys},
           place_of(r, bad_keys));

@@ -38,6 +38,7 @@ typedef struct {
     bool is_cut, is_last, has_turn;
     bl_writer *const *writers; /* Those of its turn. */
     uint64_t offsets[BL_AREAS_MAX + 2];
+    bl_buffer frames[BL_AREAS_MAX + 2]; /* For the outputs that are not stored as they are in memory. */
     bl_error error;
 } task;
 
@@ -141,6 +142,18 @@ static bool take_turn(task *t) {
     return is_wanted(t);
 }
 
+static void blame_written(const bl_work *work, const bl_stream *stream, const uint8_t *record,
+                          bl_error *error) {
+    bl_buffer key = {0};
+    if (stream->holds_masters) {
+        const bl_key *master_key = work->step->streams.items[0].key;
+        bl_buffer_append_text(&key, " with key ");
+        bl_key_show(&key, master_key, master_key->parts.count, record);
+    }
+    bl_error_detail(error, "The step wrote this record%s.", bl_buffer_text(&key));
+    bl_buffer_free(&key);
+}
+
 static bool meter(task *t, size_t output, bl_bytes bytes, bl_error *error) {
     const bl_work *work = t->crew->work;
     const bl_stream *stream = bl_step_output(work->step, output);
@@ -148,32 +161,43 @@ static bool meter(task *t, size_t output, bl_bytes bytes, bl_error *error) {
     const bl_sum *sum = bl_stream_meter(stream, work->context.kernels, bytes.bytes, bytes.size,
                                         t->block.is_held, &t->block.tally, &culprit);
     if (!sum) return true;
-    const uint8_t *record = bytes.bytes + culprit * stream->file->length;
+    const uint8_t *record = bytes.bytes + culprit * stream->file->stride;
     bl_report_invalid(stream->file->name, stream->file->layout->convention.encoding, sum->field,
                       sum->field->offset, record, error);
-    bl_buffer key = {0};
-    if (stream->holds_masters) {
-        const bl_key *master_key = work->step->streams.items[0].key;
-        bl_buffer_append_text(&key, " with key ");
-        bl_key_show(&key, master_key, master_key->parts.count, record);
-    }
-    bl_error_detail(error, "The rules wrote this record%s, and the field is summed.", bl_buffer_text(&key));
-    bl_buffer_free(&key);
+    blame_written(work, stream, record, error);
+    bl_error_detail(error, "The field is summed.");
     error->hint[0] = '\0';
     return bl_fail_hint(error, "Look for a MOVE to a group or a REDEFINES that covers the field.");
 }
 
-static bool deliver(bl_block *block, const bl_bytes *outputs, bl_error *error) {
+/* Replaces records by their frames. */
+static bool encode(task *t, size_t output, bl_bytes *bytes, bl_error *error) {
+    const bl_work *work = t->crew->work;
+    const bl_stream *stream = bl_step_output(work->step, output);
+    if (!stream->file->layout || stream->file->is_plain) return true;
+    bl_buffer *frames = &t->frames[output];
+    const size_t count = bytes->size / stream->file->stride;
+    frames->size = 0;
+    const size_t done = bl_encode(&work->context.encoders[output], bytes->bytes, count, frames, error);
+    if (done < count) blame_written(work, stream, bytes->bytes + done * stream->file->stride, error);
+    bl_checksum_add(&t->block.tally.checksums[stream->index], frames->bytes, frames->size);
+    *bytes = (bl_bytes){frames->bytes, frames->size};
+    return done == count;
+}
+
+static bool deliver(bl_block *block, const bl_bytes *records, bl_error *error) {
     task *t = (task *)block;
     crew *c = t->crew;
     const size_t output_count = bl_step_output_count(c->work->step);
-    bl_bytes masters = outputs[0];
-    if (masters.size > 0 && simulates(t, BL_SIMULATE_LOSE_RECORD))
-        masters.size -= bl_step_output(c->work->step, 0)->file->length;
-    for (size_t output = 0; output < output_count; output++)
-        BL_TRY(meter(t, output, output == 0 ? masters : outputs[output], error));
+    bl_bytes outputs[BL_COUNT(t->frames)] = {records[0]};
+    if (outputs[0].size > 0 && simulates(t, BL_SIMULATE_LOSE_RECORD))
+        outputs[0].size -= bl_step_output(c->work->step, 0)->file->stride;
+    for (size_t output = 0; output < output_count; output++) {
+        if (output > 0) outputs[output] = records[output];
+        BL_TRY(meter(t, output, outputs[output], error) && encode(t, output, &outputs[output], error));
+    }
     BL_TRY(take_turn(t));
-    bool ok = append_masters(t, masters, c->error);
+    bool ok = append_masters(t, outputs[0], c->error);
     for (size_t output = 1; ok && output < output_count; output++)
         ok = bl_writer_append(t->writers[output], outputs[output].bytes, outputs[output].size, c->error);
     if (!ok) c->is_halted = true;
@@ -238,6 +262,8 @@ static void work_through(crew *c) {
     while (claim(c, &t))
         run_task(&t, worker);
     bl_tally_free(&t.block.tally);
+    for (size_t output = 0; output < bl_step_output_count(step); output++)
+        bl_buffer_free(&t.frames[output]);
     step->kind->close(worker);
     bl_io_close(io);
 }

@@ -17,7 +17,7 @@ bool bl_extent_read(const bl_work *work, bl_extent extent, bl_writer *copy, bl_c
 /* Checksums a stretch on a thread of its own, which waits for the disk while the workers compute. */
 typedef struct bl_preview bl_preview;
 /* NULL if it cannot start. */
-bl_preview *bl_preview_start(const bl_work *work, const char *path, uint64_t offset, uint64_t size);
+bl_preview *bl_preview_start(const char *path, uint64_t offset, uint64_t size);
 /* What it read, which is short after any failure. Sets `started` to NULL, which it may already be. */
 bl_checksum bl_preview_end(bl_preview **started, bool is_wanted);
 

@@ -20,7 +20,7 @@ bl_probe *bl_probe_open(bl_work *work) {
     bl_probe *probe = BL_NEW(&work->arena, bl_probe);
     probe->work = work;
     for (size_t i = 0; i < work->step->input_count; i++) {
-        const size_t length = work->context.inputs[i].file->length, capacity = BL_MAX(PAGE_BYTES / length, 1);
+        const size_t length = work->context.inputs[i].file->stride, capacity = BL_MAX(PAGE_BYTES / length, 1);
         probe->pages[i] = (page){bl_arena_alloc(&work->arena, capacity * length), .capacity = capacity};
     }
     return probe;
@@ -46,7 +46,7 @@ bool bl_probe_key(bl_probe *probe, size_t input, uint64_t record, bl_key_value *
         }
     }
     return !bl_key_read(probe->work->step->streams.items[input].key,
-                        p->records + (record - p->first) * source->file->length, key);
+                        p->records + (record - p->first) * source->file->stride, key);
 }
 
 uint64_t bl_probe_find(bl_probe *probe, size_t input, const bl_key_value *key, bl_side side, uint64_t low,

@@ -5,7 +5,7 @@ import re
 import pytest
 from conftest import ROOT
 
-COMMANDS = ["run", "check", "status", "history", "gen", "layout", "view"]
+COMMANDS = re.findall(r"&cli_(\w+)", (ROOT / "cli/main.c").read_text().split("};")[0])
 
 
 def test_overview_lists_the_commands(bline):
@@ -27,6 +27,7 @@ def test_every_command_has_an_example(bline, command):
 def test_the_manual_has_every_option(bline, command):
     sections = (ROOT / "docs/commands.md").read_text().split("\n## ")
     (section,) = [text for text in sections if command in text.split("\n")[0].split()]
+    section += next(text for text in sections if text.startswith("File options"))
     options = set(re.findall(r"^  (--[\w-]+)", bline(command, "--help").stdout, re.MULTILINE))
     assert options - set(re.findall(r"`(--[\w-]+)", section)) == {"--help"}
 

@@ -1,7 +1,11 @@
 /* A record file as a job or a command line describes it. */
 #pragma once
 
+#include <string.h>
+
+#include "engine/io/settings.h"
 #include "engine/record/key.h"
+#include "engine/record/shape.h"
 
 typedef struct bl_format bl_format;
 
@@ -24,25 +28,52 @@ typedef struct {
 
 typedef enum { BL_HEADER, BL_TRAILER, BL_ENDS } bl_end;
 
-/* A header or a trailer. It is as long as the other records. */
+/* A header or a trailer. In a fixed file it is as long as the other records. */
 typedef struct {
     const bl_layout *layout; /* NULL if the file has none. */
     BL_VECTOR(bl_control) controls;
 } bl_end_record;
 
-typedef struct {
+typedef enum { BL_UNCOMPRESSED, BL_GZIP, BL_ZSTD } bl_compression;
+typedef enum { BL_LF, BL_CRLF, BL_NL, BL_LINE_END_UNKNOWN } bl_line_end;
+
+struct bl_file {
     const char *name;
     const char *path;
     const bl_format *format;
     const bl_layout *layout;
-    uint32_t length; /* Of a record in memory; at least the layout's. */
+    uint32_t length; /* Of a record in memory, and the most that a stored one has; at least the layout's. */
+    /* From one record to the next in memory. Where the format keeps lengths, each is followed by the length
+     * that it was read with, counting its tables as full. */
+    uint32_t stride;
     bl_key_parts key;
     bool is_unique;
     bool is_temporary; /* Removed when the job succeeds. */
     bl_position position;
     bl_end_record ends[BL_ENDS];
     bool is_repeatable; /* The same records may be posted on several dates. */
-} bl_file;
+
+    bl_settings settings;
+    bl_shape shape;
+    bool is_plain; /* Its records are stored as they are in memory. */
+    bl_compression compression;
+    bl_line_end line_end;
+    uint32_t block_bytes;
+    char delimiter, decimal_mark; /* 0 if not given. */
+    const void *format_plan;
+};
+
+/* Completes a file that has its settings, types, header and trailer. */
+bool bl_file_finish(bl_arena *arena, bl_file *file, bl_error *error);
+
+#define BL_NO_LENGTH UINT32_MAX
+
+/* BL_NO_LENGTH for a new record, whose place for it holds spaces, and in a format that keeps none. */
+BL_INLINE uint32_t bl_record_kept_length(const bl_file *file, const uint8_t *record) {
+    uint32_t length = BL_NO_LENGTH;
+    if (file->stride > file->length) memcpy(&length, record + file->length, sizeof length);
+    return length <= 2 * BL_RECORD_BYTES_MAX ? length : BL_NO_LENGTH;
+}
 
 BL_INLINE const char *bl_end_name(bl_end end) {
     return end == BL_HEADER ? "header" : "trailer";
@@ -57,7 +88,3 @@ BL_INLINE uint32_t bl_file_has_end(const bl_file *file, bl_end end) {
 BL_INLINE uint64_t bl_record_number(const bl_file *file, uint64_t record) {
     return record + 1 + bl_file_has_end(file, BL_HEADER);
 }
-
-/* NULL chooses "fixed". Errors have no position. */
-const bl_format *bl_format_choose(const char *name, bl_error *error);
-const char *bl_format_name(const bl_format *format);

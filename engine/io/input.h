@@ -1,44 +1,85 @@
-/* Reads any run of a file's records, from any thread. Whatever its format, a file is an array of records of
- * `length` bytes, counted from 0. Its header and trailer are not among them. */
+/* Reads any run of a file's records, from any thread. Whatever its format, a file is an array of records,
+ * `stride` bytes apart and counted from 0. Its header and trailer are not among them.
+ * partition/intake.h opens an input. */
 #pragma once
 
 #include <sys/stat.h>
 
-#include "engine/io/file.h"
+#include "engine/io/format.h"
 #include "engine/io/io.h"
 
+#define BL_INSPECT_HINT "\"bline inspect\" tries the other formats and encodings."
+
+/* Where a frame starts, and how many come before it. */
 typedef struct {
+    uint64_t offset, frame;
+} bl_mark;
+
+struct bl_input {
     const bl_file *file;
+    bl_arena arena;
     int fd;
     struct stat status; /* When it was opened. */
     bool is_settled;    /* Any later change will show in its status. */
-    uint64_t records;
-    bl_buffer ends[BL_ENDS]; /* Empty if it has none. */
-} bl_input;
+    /* The bytes that the format sees: those of `fd`, or of a scratch file where they had to be unpacked. */
+    int data_fd;
+    uint64_t size;
 
-/* How records are framed on disk. To a format, a header or a trailer is a record like any other. */
-struct bl_format {
-    const char *name;
-    /* Counts the records, and refuses a file whose framing is wrong. */
-    bool (*survey)(bl_input *input, bl_error *error);
-    /* Where a record's frame starts; for `records`, where the last one ends. */
-    uint64_t (*offset)(const bl_input *input, uint64_t record);
-    bool (*read)(const bl_input *input, bl_io *io, uint64_t first, size_t count, uint8_t *records,
-                 bl_error *error);
+    uint64_t start; /* Of the first frame. */
+    bl_line_end line_end;
+    const void *format_state;
+    /* Some of the frames, if the format splits: the first, one in every few kilobytes, and the end of the
+     * last. */
+    BL_VECTOR(bl_mark) marks;
+    uint64_t frames;
+    bool is_partial; /* Not all frames were looked for. */
+    bool is_lenient; /* A record that contradicts its layout is read as it is stored. */
+
+    uint64_t records;
+    uint64_t records_start, records_end; /* Offsets. */
+    bl_checksum head, tail;              /* Of the bytes around those. */
+    bl_buffer ends[BL_ENDS];             /* Empty if it has none. */
 };
 
-extern const bl_format bl_format_fixed;
-
-/* Close it whatever the result. If only the last record is broken, `records` counts the whole ones. */
-bool bl_input_open(bl_input *input, const bl_file *file, bl_error *error);
 void bl_input_close(bl_input *input);
-bool bl_input_read(const bl_input *input, bl_io *io, uint64_t first, size_t count, uint8_t *records,
-                   bl_error *error);
-/* Where a record's frame starts in the file. */
-uint64_t bl_input_offset(const bl_input *input, uint64_t record);
-/* For formats: the file's bytes as they are. */
+
+/* Of the records' frames. */
+BL_INLINE uint64_t bl_input_record_bytes(const bl_input *input) {
+    return input->records_end - input->records_start;
+}
+
+/* Adds the records' frames to `checksum`, unless that is NULL. */
+bool bl_input_read_summed(const bl_input *input, bl_io *io, uint64_t first, size_t count, uint8_t *records,
+                          bl_checksum *checksum, bl_error *error);
+BL_INLINE bool bl_input_read(const bl_input *input, bl_io *io, uint64_t first, size_t count, uint8_t *records,
+                             bl_error *error) {
+    return bl_input_read_summed(input, io, first, count, records, NULL, error);
+}
+/* Where a record's frame starts; for `records`, where the last one ends. */
+bool bl_input_offset(const bl_input *input, uint64_t record, uint64_t *offset, bl_error *error);
+
+/* For opening */
+
+/* Sets `fd`, `status` and `is_settled`, and `data_fd` and `size` to the same file. */
+bool bl_input_open_file(bl_input *input, const bl_file *file, bl_error *error);
+/* Counts the frames of a format that does not split. If the last is partial, it fails and counts the rest. */
+bool bl_input_count_fixed(bl_input *input, bl_error *error);
+/* Given the frames, sets apart the header and the trailer. */
+bool bl_input_take_ends(bl_input *input, bl_error *error);
+
+/* For formats */
+
 bool bl_input_read_bytes(const bl_input *input, bl_io *io, uint64_t offset, size_t size_bytes, uint8_t *bytes,
                          bl_error *error);
+/* Appends up to `size_bytes`, as far as the file has them. */
+bool bl_input_peek(const bl_input *input, uint64_t offset, size_t size_bytes, bl_buffer *bytes,
+                   bl_error *error);
+/* Moves `start` past a UTF-8 byte order mark, and refuses UTF-16. */
+bool bl_input_skip_mark(bl_input *input, bl_error *error);
+/* Adds the detail "Record N of "PATH", at byte B." */
+void bl_input_blame_frame(const bl_input *input, bl_mark place, bl_error *error);
+bool bl_input_fail_changed(const bl_input *input, bl_error *error);
+
 /* A file's inode, size, mtime and ctime. */
 typedef struct {
     char text[112];

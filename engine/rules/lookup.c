@@ -42,7 +42,7 @@ static bool add(bl_lookup *lookup, const bl_input *input, size_t index, bl_error
 
 bool bl_lookup_load(bl_arena *arena, const bl_input *input, const bl_key *key, bl_lookup *lookup,
                     bl_error *error) {
-    const size_t count = input->records, stride = input->file->length;
+    const size_t count = input->records, stride = input->file->stride;
     if (count * stride > LOOKUP_BYTES_MAX) {
         bl_fail(error, BL_RC_CANNOT_START, "lookup \"%s\" is larger than the limit of 2 GB",
                 input->file->name);
@@ -60,8 +60,7 @@ bool bl_lookup_load(bl_arena *arena, const bl_input *input, const bl_key *key, b
                           .words = BL_NEW_ARRAY(arena, uint64_t, count * key->words.count),
                           .slots = BL_NEW_ARRAY(arena, uint32_t, slot_count),
                           .slot_mask = slot_count - 1};
-    BL_TRY(bl_input_read(input, NULL, 0, count, records, error));
-    bl_checksum_add(&lookup->checksum, records, count * stride);
+    BL_TRY(bl_input_read_summed(input, NULL, 0, count, records, &lookup->checksum, error));
     for (size_t index = 0; index < count; index++)
         BL_TRY(add(lookup, input, index, error));
     return true;

@@ -27,6 +27,7 @@ typedef struct {
     /* The whole record: a group at offset 0 with the children of the layout's root, as long as the file's
      * records. */
     const bl_field *record;
+    uint32_t stride;   /* See bl_file. */
     const bl_key *key; /* Of a master, transaction or lookup. */
     size_t index;      /* An output's or a header's stream, or a lookup's place among the step's lookups. */
 } bl_area;

@@ -193,12 +193,15 @@ bool bl_controls_verify_sums(bl_audit audit, const bl_input *input, bl_proofs *p
     return verify(audit, input, BL_CONTROL_TOTAL, BL_CONTROL_HASH, proofs, error);
 }
 
+void bl_controls_start(const bl_file *file, bl_end end, const bl_input *source, uint8_t *record) {
+    bl_layout_blank(file->ends[end].layout, record, file->stride);
+    if (source && source->file->ends[end].layout == file->ends[end].layout)
+        memcpy(record, source->ends[end].bytes, BL_MIN(file->stride, source->file->stride));
+}
+
 bool bl_controls_write(bl_audit audit, bl_end end, const bl_input *source, const bl_stream *source_stream,
                        uint8_t *record, bl_error *error) {
     const bl_file *file = audit.stream->file;
-    bl_layout_blank(file->ends[end].layout, record, file->length);
-    if (source && source->file->ends[end].layout == file->ends[end].layout)
-        memcpy(record, source->ends[end].bytes, file->length);
     BL_EACH (control, file->ends[end].controls) {
         const char *text =
             expected(audit, control, audit.tally->counts[audit.stream->index], source, source_stream);

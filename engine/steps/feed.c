@@ -38,8 +38,8 @@ static bl_window make_window(bl_arena *arena, const bl_stream *stream, size_t ca
                              size_t spare_records) {
     /* An odd count of cache lines between columns keeps them out of each other's cache sets. */
     const size_t pitch = (capacity + 16) / 16 * 16 + 8;
-    return (bl_window){.records = bl_arena_alloc(arena, (capacity + spare_records) * stream->file->length),
-                       .stride = stream->file->length,
+    return (bl_window){.records = bl_arena_alloc(arena, (capacity + spare_records) * stream->file->stride),
+                       .stride = stream->file->stride,
                        .words = BL_NEW_ARRAY(arena, uint64_t, pitch * stream->key->words.count + 8) + 8,
                        .pitch = pitch,
                        .starts_key = bl_arena_alloc(arena, capacity + 1)};
@@ -170,7 +170,8 @@ static bool refill(const bl_feed *feed, source *s, bl_error *error) {
     if (count == 0) return true;
     BL_TRY(bl_stop_is_unwanted(feed->stop, error));
     if (starts_block && s->first > 0) BL_TRY(look_back(s, &has_previous, error));
-    BL_TRY(bl_input_read(s->input, feed->io, s->first, count, window->records, error));
+    bl_checksum *frames = s->input->file->is_plain ? NULL : &feed->block->tally.checksums[s->stream->index];
+    BL_TRY(bl_input_read_summed(s->input, feed->io, s->first, count, window->records, frames, error));
 
     size_t bad_sum = count, bad_key = count;
     const bl_sum *sum = scan(feed, s, &bad_sum, &bad_key);

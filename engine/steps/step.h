@@ -41,6 +41,7 @@ struct bl_block {
 /* What all the workers of one run of a step share. */
 typedef struct {
     const bl_input *inputs;
+    const bl_encoder *encoders; /* For each output. */
     const struct bl_lookup *lookups;
     const bl_kernels *kernels;
     const bl_stop *stop;

@@ -2,11 +2,6 @@
 
 #include <string.h>
 
-size_t bl_stream_head_bytes(const bl_stream *stream) {
-    return stream->heading ? strlen(stream->heading)
-                           : (size_t)bl_file_has_end(stream->file, BL_HEADER) * stream->file->length;
-}
-
 /* Takes any format, a record at a time. Returns the index of the first invalid value, or `count`. */
 static size_t add_until_invalid(const bl_field *field, const uint8_t *records, size_t stride, size_t count,
                                 mpz_t amount) {
@@ -34,21 +29,43 @@ static size_t add(const bl_field *field, const bl_kernels *kernels, const uint8_
     return invalid;
 }
 
+/* Adds the run of records from `first` on that have the field, or skips one that do not. Returns its end. */
+static size_t add_run(const bl_stream *stream, const bl_sum *sum, const bl_kernels *kernels,
+                      const uint8_t *records, size_t first, size_t count, bl_tally *tally,
+                      size_t *first_invalid) {
+    const bl_shape *shape = &stream->file->shape;
+    const bl_field *view = bl_shape_view_of(shape, sum->field);
+    const size_t stride = stream->file->stride;
+    size_t end = view ? first : count;
+    while (end < count && bl_shape_form(shape, records + end * stride)->view == view)
+        end++;
+    if (end == first) return first + 1;
+    records += first * stride;
+    const size_t invalid =
+        add(sum->field, kernels, records, stride, end - first, tally->amounts[sum->amount]);
+    tally->counts[sum->invalid] += invalid;
+    for (size_t i = first; invalid > 0 && i < *first_invalid; i++, records += stride)
+        if (!bl_number_decode(&sum->field->number, records + sum->field->offset, &(bl_int128){0}))
+            *first_invalid = i;
+    return end;
+}
+
 const bl_sum *bl_stream_meter(const bl_stream *stream, const bl_kernels *kernels, const uint8_t *bytes,
                               size_t size_bytes, bool is_held, bl_tally *tally, size_t *culprit) {
-    bl_checksum_add(&tally->checksums[stream->index], bytes, size_bytes);
+    if (!stream->file->layout || stream->file->is_plain)
+        bl_checksum_add(&tally->checksums[stream->index], bytes, size_bytes);
     if (!stream->file->layout || size_bytes == 0) return NULL;
-    const size_t stride = stream->file->length, count = size_bytes / stride;
+    const size_t stride = stream->file->stride, count = size_bytes / stride;
     const bl_sum *failed = NULL;
     tally->counts[stream->index] += count;
     *culprit = count;
     is_held &= stream->holds_masters;
     BL_EACH (sum, stream->sums) {
         if (is_held && !sum->is_control) continue;
-        const size_t invalid = add(sum->field, kernels, bytes, stride, count, tally->amounts[sum->amount]);
-        tally->counts[sum->invalid] += invalid;
-        if (invalid == 0 || stream->may_hold_invalid || is_held) continue;
-        const size_t first = add_until_invalid(sum->field, bytes, stride, count, tally->amounts[sum->amount]);
+        size_t first = count;
+        for (size_t done = 0; done < count;)
+            done = add_run(stream, sum, kernels, bytes, done, count, tally, &first);
+        if (stream->may_hold_invalid || is_held) continue;
         if (first < *culprit) failed = sum;
         *culprit = BL_MIN(*culprit, first);
     }

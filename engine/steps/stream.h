@@ -28,9 +28,8 @@ typedef struct {
     bool cites_records;    /* Its bytes depend on the places of records in their files. */
 } bl_stream;
 
-/* The bytes of an output that come before its records. */
-size_t bl_stream_head_bytes(const bl_stream *stream);
-/* Adds records to the tally. Returns the sum that met an invalid number where none may be, with the index of
- * the first such record in `culprit`; otherwise NULL. */
+/* Adds records to the tally, and their checksum too if they are stored as they are. Returns the sum that met
+ * an invalid number where none may be, with the index of the first such record in `culprit`; otherwise NULL.
+ */
 const bl_sum *bl_stream_meter(const bl_stream *stream, const bl_kernels *kernels, const uint8_t *bytes,
                               size_t size_bytes, bool is_held, bl_tally *tally, size_t *culprit);

@@ -104,7 +104,7 @@ static void write_reject(update_worker *w, size_t row, const char *code, const c
     uint64_t record = 0;
     const bl_stream *stream = &w->plan->step.streams.items[bl_feed_origin(w->transactions, row, &record)];
     const uint8_t *bytes = record_at(w->transactions, row);
-    bl_buffer_append(&w->rejects, bytes, stream->file->length);
+    bl_buffer_append(&w->rejects, bytes, stream->file->stride);
     w->block->tally.counts[w->plan->step.input_count + w->plan->rejects + 1]++; /* No meter counts lines. */
     w->key.size = 0;
     bl_key_show(&w->key, stream->key, stream->key->parts.count, bytes);

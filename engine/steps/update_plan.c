@@ -123,11 +123,12 @@ static bool add_rejects(const planner *p) {
     return true;
 }
 
-static bl_area *add_area(const planner *p, bl_area_role role, const bl_layout *layout, uint32_t size) {
+static bl_area *add_area(const planner *p, bl_area_role role, const bl_layout *layout, const bl_file *file) {
     bl_area area = {role, .layout = layout};
     if (layout) {
         bl_field *record = bl_arena_copy(p->arena, layout->root, sizeof *record);
-        record->size = size;
+        if (file) record->size = file->length;
+        area.stride = file ? file->stride : record->size;
         area.record = record;
     }
     BL_PUSH(p->arena, p->scope->areas, area);
@@ -135,7 +136,7 @@ static bl_area *add_area(const planner *p, bl_area_role role, const bl_layout *l
 }
 
 static bl_area *add_file_area(const planner *p, bl_area_role role, const bl_file *file) {
-    bl_area *area = add_area(p, role, file ? file->layout : NULL, file ? file->length : 0);
+    bl_area *area = add_area(p, role, file ? file->layout : NULL, file);
     if (file) BL_PUSH(p->arena, area->names, file->name);
     return area;
 }
@@ -147,7 +148,7 @@ static bool add_working_area(const planner *p, bl_area_role role, const bl_sourc
                                    &p->spec->master->layout->convention, p->error);
         BL_TRY(layout);
     }
-    add_area(p, role, layout, layout ? layout->root->size : 0);
+    add_area(p, role, layout, NULL);
     return true;
 }
 
@@ -179,7 +180,7 @@ static bool add_lookup(const planner *p, const bl_file *file) {
     bl_area *area = add_file_area(p, BL_AREA_LOOKUP, file);
     area->key = key;
     area->index = p->step->lookups.count;
-    add_area(p, BL_AREA_LOOKUP_KEY, file->layout, file->length)->key = key;
+    add_area(p, BL_AREA_LOOKUP_KEY, file->layout, file)->key = key;
     BL_PUSH(p->arena, p->step->lookups, (bl_lookup_file){file, key});
     return true;
 }
@@ -193,7 +194,7 @@ static bool add_headers(const planner *p) {
                 p->error, p->spec->position,
                 "a step can have at most %d headers, outputs and lookups, where a lookup counts as two",
                 BL_AREAS_MAX - BL_AREA_OUTPUT);
-        bl_area *area = add_area(p, BL_AREA_HEADER, file->ends[BL_HEADER].layout, file->length);
+        bl_area *area = add_area(p, BL_AREA_HEADER, file->ends[BL_HEADER].layout, file);
         area->index = input;
         BL_PUSH(p->arena, area->names, bl_arena_printf(p->arena, "%s-header", file->name));
     }

@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "engine/base/date.h"
+#include "engine/io/format.h"
 #include "engine/record/put.h"
 #include "job/load/loader.h"
 
@@ -116,6 +117,10 @@ bool bl_load_end(bl_loader *loader, const bl_yaml *map, bl_file *file, bl_end en
     BL_TRY(bl_yaml_expect_keys(map, what, keys, NULL, loader->error));
     const bl_yaml *layout = bl_yaml_require(map, "layout", what, loader->error);
     BL_TRY(layout && bl_load_layout(loader, layout, &file->layout->convention, &r.record->layout));
+    if (file->format->is_text)
+        return bl_fail_at(loader->error, map->position, "a file in format %s cannot have a %s record",
+                          file->format->name, bl_end_name(end));
+    if (file->format->keeps_lengths) file->length = BL_MAX(file->length, r.record->layout->root->size);
     if (r.record->layout->root->size > file->length) {
         bl_fail_at(loader->error, layout->position, "%s has %u bytes, but the records of \"%s\" have %u",
                    what, r.record->layout->root->size, file->name, file->length);

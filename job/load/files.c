@@ -4,17 +4,14 @@
 
 #include "engine/base/suggest.h"
 #include "engine/record/copybook.h"
+#include "engine/rules/types.h"
 #include "job/load/loader.h"
 
-/* "like" copies the settings before PATH. */
+/* These follow those of bl_setting. "like" copies the settings before PATH. */
 enum {
-    LAYOUT,
+    LAYOUT = BL_SETTINGS,
     KEY,
-    FORMAT,
-    ENCODING,
-    DIALECT,
-    OVERPUNCH,
-    LENGTH,
+    TYPES,
     UNIQUE,
     HEADER,
     TRAILER,
@@ -25,9 +22,16 @@ enum {
     SETTINGS
 };
 
-static const char *const setting_names[SETTINGS + 1] = {
-    "layout", "key",    "format",  "encoding", "dialect",    "overpunch", "length",
-    "unique", "header", "trailer", "path",     "repeatable", "temporary", "like"};
+static const char *const setting_names[SETTINGS + 1] = {BL_FILE_SETTINGS(BL_SETTING_NAME, ) "layout",
+                                                        "key",
+                                                        "types",
+                                                        "unique",
+                                                        "header",
+                                                        "trailer",
+                                                        "path",
+                                                        "repeatable",
+                                                        "temporary",
+                                                        "like"};
 
 typedef struct declaration declaration;
 struct declaration {
@@ -70,28 +74,9 @@ static bool read_path(bl_loader *loader, const declaration *d, bl_file *file) {
     return bl_fail_hint(loader->error, "Give it a path of its own, or \"temporary: true\".");
 }
 
-static bool read_format(bl_loader *loader, const declaration *d, bl_file *file) {
-    const char *name = NULL;
-    BL_TRY(read_text(loader, d, FORMAT, &name));
-    file->format = bl_format_choose(name, loader->error);
-    return file->format || bl_load_blame(loader, d->settings[FORMAT]->position);
-}
-
-/* Adds one setting at a time, to know which is at fault. */
-static bool read_convention(bl_loader *loader, const declaration *d, bl_convention *convention) {
-    const char *names[SETTINGS] = {0};
-    for (int setting = ENCODING; setting <= OVERPUNCH; setting++) {
-        if (setting > ENCODING && !d->settings[setting]) continue;
-        BL_TRY(read_text(loader, d, setting, &names[setting]));
-        if (!bl_convention_choose(loader->arena, names[ENCODING], names[DIALECT], names[OVERPUNCH],
-                                  convention, loader->error))
-            return bl_load_blame(loader, (d->settings[setting] ? d->settings[setting] : d->name)->position);
-    }
-    return true;
-}
-
 static bool same_convention(const bl_convention *a, const bl_convention *b) {
-    return bl_encoding_same(a->encoding, b->encoding) && a->dialect == b->dialect && a->zones == b->zones;
+    return bl_encoding_same(a->encoding, b->encoding) && a->dialect == b->dialect && a->zones == b->zones &&
+           a->floats == b->floats;
 }
 
 bool bl_load_layout(bl_loader *loader, const bl_yaml *node, const bl_convention *convention,
@@ -109,34 +94,34 @@ bool bl_load_layout(bl_loader *loader, const bl_yaml *node, const bl_convention 
     return true;
 }
 
-static bool read_layout(bl_loader *loader, const declaration *d, bl_file *file) {
+static bool blame_setting(bl_loader *loader, const declaration *d, bl_setting culprit) {
+    return bl_load_blame(loader, (d->settings[culprit] ? d->settings[culprit] : d->name)->position);
+}
+
+static bool read_storage(bl_loader *loader, const declaration *d, bl_file *file) {
     if (!d->settings[LAYOUT]) {
         bl_fail_at(loader->error, file->position, "file \"%s\" needs \"layout\"", file->name);
         return bl_fail_hint(loader->error, "Name its copybook, or copy another file's with \"like\".");
     }
+    bl_settings settings = {{0}};
     bl_convention convention;
-    return read_convention(loader, d, &convention) &&
-           bl_load_layout(loader, d->settings[LAYOUT], &convention, &file->layout);
+    bl_setting culprit = 0;
+    for (int setting = 0; setting < BL_SETTINGS; setting++)
+        BL_TRY(read_text(loader, d, setting, &settings.texts[setting]));
+    if (!bl_settings_convention(loader->arena, &settings, &convention, &culprit, loader->error))
+        return blame_setting(loader, d, culprit);
+    BL_TRY(bl_load_layout(loader, d->settings[LAYOUT], &convention, &file->layout));
+    return bl_settings_apply(&settings, file, &culprit, loader->error) || blame_setting(loader, d, culprit);
 }
 
-static bool read_length(bl_loader *loader, const declaration *d, bl_file *file) {
-    const char *text = NULL;
-    file->length = file->layout->root->size;
-    BL_TRY(read_text(loader, d, LENGTH, &text));
-    if (!text) return true;
-    const bl_position position = d->settings[LENGTH]->position;
-    bl_decimal length;
-    if (!bl_decimal_parse(text, &length) || length.scale != 0 || length.units < 1 ||
-        length.units > BL_RECORD_BYTES_MAX)
-        return bl_fail_at(loader->error, position,
-                          "\"length\" must be a whole number from 1 to %d, not \"%s\"", BL_RECORD_BYTES_MAX,
-                          text);
-    if (length.units < file->length) {
-        bl_fail_at(loader->error, position, "length %s is less than the %u bytes of layout \"%s\"", text,
-                   file->length, file->layout->path);
-        return bl_fail_hint(loader->error, "Compare the record with: bline layout %s", file->layout->path);
+static bool read_types(bl_loader *loader, const bl_yaml *map, bl_file *file) {
+    if (!map) return true;
+    BL_TRY(bl_yaml_expect(map, BL_YAML_MAP, "\"types\"", loader->error));
+    BL_EACH (entry, map->entries) {
+        bl_source condition = {"", 0, entry->key->position};
+        BL_TRY(bl_load_cobol(loader, bl_yaml_get(map, entry->key->text), "a type's condition", &condition) &&
+               bl_types_add(loader->arena, &file->shape, entry->key->text, &condition, loader->error));
     }
-    file->length = (uint32_t)length.units;
     return true;
 }
 
@@ -251,11 +236,13 @@ static bool read_file(bl_loader *loader, const declaration *d) {
     bl_file *file = BL_NEW(loader->arena, bl_file);
     *file = (bl_file){.name = d->name->text, .position = d->name->position};
     BL_TRY(read_path(loader, d, file));
-    if (!read_format(loader, d, file) || !read_layout(loader, d, file) || !read_length(loader, d, file) ||
+    if (!read_storage(loader, d, file) || !read_types(loader, d->settings[TYPES], file) ||
         !read_key(loader, d, file) || !read_flag(loader, d, UNIQUE, &file->is_unique) ||
         !read_flag(loader, d, REPEATABLE, &file->is_repeatable) ||
         !bl_load_end(loader, d->settings[HEADER], file, BL_HEADER) ||
-        !bl_load_end(loader, d->settings[TRAILER], file, BL_TRAILER)) {
+        !bl_load_end(loader, d->settings[TRAILER], file, BL_TRAILER) ||
+        !bl_file_finish(loader->arena, file, loader->error)) {
+        bl_load_blame(loader, file->position);
         if (d->like)
             bl_error_detail(loader->error, "This is for file \"%s\", which is like \"%s\".", file->name,
                             d->like->name->text);

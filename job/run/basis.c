@@ -21,7 +21,9 @@ static void add_layout(bl_checksum *checksum, const bl_layout *layout) {
 
 static void add_file(bl_checksum *checksum, const bl_file *file) {
     bl_checksum_add_text(checksum, file->name);
-    bl_checksum_add_text(checksum, file->format ? bl_format_name(file->format) : NULL);
+    for (bl_setting setting = 0; setting < BL_SETTINGS; setting++)
+        bl_checksum_add_text(checksum, file->settings.texts[setting]);
+    bl_checksum_join(checksum, file->shape.text);
     add_layout(checksum, file->layout);
     add_number(checksum, file->length);
     add_number(checksum, file->is_unique);
@@ -43,6 +45,10 @@ void bl_run_plan_checkpoint(bl_step_run_state *run) {
     add_number(&layouts, step->input_count);
     BL_EACH (stream, step->streams)
         add_file(&layouts, stream->file);
+    for (size_t i = 0; i < run->outputs.count; i++) {
+        add_number(&layouts, run->work->context.encoders[i].line_end);
+        add_number(&layouts, run->outputs.items[i].head_bytes);
+    }
     for (size_t i = 0; i < step->lookups.count; i++) {
         add_file(&layouts, step->lookups.items[i].file);
         bl_checksum_join(&lookups, run->work->context.lookups[i].checksum);

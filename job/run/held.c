@@ -8,7 +8,7 @@
 static bool parse_key(const bl_step_run_state *run, const char *text, bl_key_value *value) {
     const bl_stream *master = &run->step->streams.items[0];
     const bl_key *key = master->key;
-    uint8_t *record = bl_arena_alloc(run->arena, master->file->length);
+    uint8_t *record = bl_arena_alloc(run->arena, master->file->stride);
     for (size_t i = 0; i < key->parts.count; i++) {
         const bl_field *field = key->parts.items[i].field;
         const size_t size = i + 1 < key->parts.count ? strcspn(text, "/") : strlen(text);

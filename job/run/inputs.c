@@ -2,6 +2,7 @@
 #include "engine/rules/lookup.h"
 #include "engine/steps/controls.h"
 #include "job/run/step_run.h"
+#include "partition/intake.h"
 
 /* The largest file of transactions, or else the master. */
 static size_t choose_counted_input(const bl_step_run_state *run) {
@@ -16,13 +17,15 @@ bool bl_run_open_inputs(bl_step_run_state *run) {
     bl_lookup *lookups = BL_NEW_ARRAY(run->arena, bl_lookup, step->lookups.count);
     uint64_t *lookup_records = BL_NEW_ARRAY(run->arena, uint64_t, step->lookups.count);
     run->inputs = BL_NEW_ARRAY(run->arena, bl_input, step->input_count + step->lookups.count);
+    const bl_intake intake = {run->options->threads, run->options->stop};
     run->work->context.inputs = run->inputs;
     run->work->context.lookups = lookups;
     for (size_t i = 0; i < step->input_count; i++)
-        BL_TRY(bl_input_open(&run->inputs[run->input_count++], step->streams.items[i].file, run->error));
+        BL_TRY(bl_intake_open(&run->inputs[run->input_count++], step->streams.items[i].file, intake,
+                              run->error));
     for (size_t i = 0; i < step->lookups.count; i++) {
         bl_input *input = &run->inputs[run->input_count++];
-        BL_TRY(bl_input_open(input, step->lookups.items[i].file, run->error));
+        BL_TRY(bl_intake_open(input, step->lookups.items[i].file, intake, run->error));
         BL_TRY(bl_lookup_load(run->arena, input, step->lookups.items[i].key, &lookups[i], run->error));
         lookup_records[i] = input->records;
     }

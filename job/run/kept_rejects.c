@@ -42,10 +42,11 @@ static bool give_name(const bl_step_run_state *run, const char *path, const char
     return errno == EPERM || errno == EOPNOTSUPP ? copy_as(run, path, name) : fail_to_keep(run, name);
 }
 
+/* Without a header or a trailer, or where records have one length, the size tells. Otherwise it may have
+ * some. */
 static bool has_records(const bl_file *file, bl_checksum old) {
-    return old.bytes != (uint64_t)(bl_file_has_end(file, BL_HEADER) + bl_file_has_end(file, BL_TRAILER)) *
-                            file->length &&
-           old.bytes > 0;
+    const uint64_t end_count = bl_file_has_end(file, BL_HEADER) + bl_file_has_end(file, BL_TRAILER);
+    return old.bytes > 0 && (file->format->split || old.bytes != end_count * file->length);
 }
 
 bool bl_run_keep_rejects(bl_step_run_state *run, const bl_file *file, const bl_replacement *rejects,

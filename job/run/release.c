@@ -1,8 +1,5 @@
 /* From reconciled work files to published outputs. */
-#include <string.h>
-
 #include "engine/rules/lookup.h"
-#include "engine/steps/controls.h"
 #include "job/run/step_run.h"
 
 bl_paths bl_run_work_files(const bl_step_run_state *run) {
@@ -22,33 +19,20 @@ bl_paths bl_run_work_files(const bl_step_run_state *run) {
     return paths;
 }
 
-static bool make_end(const bl_step_run_state *run, const bl_stream *stream, bl_end end, bl_bytes *bytes) {
-    const bool is_heading = end == BL_HEADER && stream->heading;
-    *bytes =
-        is_heading ? (bl_bytes){(const uint8_t *)stream->heading, strlen(stream->heading)} : (bl_bytes){0};
-    if (!bl_file_has_end(stream->file, end)) return true;
-    size_t source = 0;
-    while (source < run->step->input_count && run->inputs[source].file != stream->source)
-        source++;
-    const bool has_source = source < run->step->input_count;
-    uint8_t *record = bl_arena_alloc(run->arena, stream->file->length);
-    *bytes = (bl_bytes){record, stream->file->length};
-    return bl_controls_write((bl_audit){run->arena, stream, &run->outcome->tally, run->options->date}, end,
-                             has_source ? &run->inputs[source] : NULL,
-                             has_source ? &run->step->streams.items[source] : NULL, record, run->error);
-}
-
 static bool seal(bl_step_run_state *run, size_t output, bl_replacement *sealed) {
     const bl_stream *stream = bl_step_output(run->step, output);
     bl_bytes head, tail;
-    return make_end(run, stream, BL_HEADER, &head) && make_end(run, stream, BL_TRAILER, &tail) &&
+    return bl_run_make_end(run, output, BL_HEADER, &head) &&
+           bl_run_make_end(run, output, BL_TRAILER, &tail) &&
            bl_outputs_seal(&run->outputs, output, head, run->outcome->tally.checksums[stream->index], tail,
                            sealed, run->error);
 }
 
 static bl_checksum input_checksum(const bl_input *input, bl_checksum records) {
-    const bl_buffer *head = &input->ends[BL_HEADER], *tail = &input->ends[BL_TRAILER];
-    return bl_checksum_framed(head->bytes, head->size, records, tail->bytes, tail->size);
+    bl_checksum whole = input->head;
+    bl_checksum_join(&whole, records);
+    bl_checksum_join(&whole, input->tail);
+    return whole;
 }
 
 static void note_checksums(const bl_step_run_state *run, const bl_replacement *sealed) {

@@ -68,7 +68,7 @@ bool bl_run_consult_stamp(bl_step_run_state *run) {
     bl_checksum *inputs = BL_NEW_ARRAY(run->arena, bl_checksum, run->step->input_count);
     const bl_posting posting = posting_of(run, inputs);
     for (size_t i = 0; i < run->step->input_count; i++)
-        inputs[i].bytes = run->inputs[i].records * run->inputs[i].file->length;
+        inputs[i].bytes = bl_input_record_bytes(&run->inputs[i]);
     /* An ordinary day reads nothing twice. */
     const bool may_be_rotated = run->output_stamp && bl_stamp_may_object(run->output_stamp, &posting);
     if (!may_be_rotated && (!run->stamp || !bl_stamp_may_object(run->stamp, &posting))) return true;

@@ -92,11 +92,7 @@ static bool run_step(bl_step_run_state *run) {
     BL_TRY(bl_run_open_inputs(run) && bl_run_choose_resources(run) && bl_run_consult_stamp(run));
     if (run->outcome->is_already_done) return true;
     BL_TRY(bl_run_verify_handovers(run) && bl_run_verify_last_day(run) && bl_run_audit_ends(run) &&
-           bl_run_hold_keys(run));
-    bl_statuses sources = {0};
-    for (size_t i = 0; i < run->input_count; i++)
-        BL_PUSH(run->arena, sources, bl_disk_plain_status(run->inputs[i].fd, run->inputs[i].status));
-    run->outputs = bl_outputs_make(run->work, sources, !run->options->no_sync, run->use_uring);
+           bl_run_hold_keys(run) && bl_run_plan_outputs(run));
     bl_run_plan_checkpoint(run);
     const bool ok = plan_partitions(run) && bl_outputs_open(&run->outputs, run->error) && make_outputs(run) &&
                     bl_run_release(run);

@@ -62,6 +62,11 @@ void bl_run_size_blocks(const bl_step_run_state *run, uint64_t pending_bytes);
 /* held.c: finds the masters that --hold-key names. */
 bool bl_run_hold_keys(bl_step_run_state *run);
 
+/* framing.c: gives each output its encoder and its work files. */
+bool bl_run_plan_outputs(bl_step_run_state *run);
+/* The bytes before or after an output's records. */
+bool bl_run_make_end(const bl_step_run_state *run, size_t output, bl_end end, bl_bytes *bytes);
+
 /* basis.c: names the checkpoint and what it depends on. */
 void bl_run_plan_checkpoint(bl_step_run_state *run);
 

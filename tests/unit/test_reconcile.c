@@ -14,7 +14,8 @@ enum { TRANSACTIONS, APPLIED, REJECTED, COUNTS, LENGTH = 10, RECORDS = 5, PARTIT
 
 static const bl_file FILE_READ = {"trans", .length = LENGTH};
 static const bl_key KEY = {.match_words = 1};
-static const bl_input INPUT = {&FILE_READ, .records = PARTITIONS * RECORDS};
+static const bl_input INPUT = {&FILE_READ, .records = PARTITIONS * RECORDS,
+                               .records_end = PARTITIONS * RECORDS * LENGTH};
 static bl_stream streams[] = {{&FILE_READ, .key = &KEY}};
 static size_t left[] = {TRANSACTIONS}, right[] = {APPLIED, REJECTED};
 static bl_balance balances[] = {{"transactions = applied + rejected", {left, 1}, {right, 2}}};

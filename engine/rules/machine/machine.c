@@ -7,7 +7,7 @@ static void open_areas(bl_arena *arena, bl_machine *m) {
     for (size_t i = 0; i < count; i++) {
         const bl_area *area = &program->scope->areas.items[i];
         if (!area->layout) continue;
-        const size_t size = area->record->size;
+        const size_t size = area->stride;
         uint8_t *blank = bl_arena_alloc(arena, size);
         bl_layout_blank(area->layout, blank, size);
         m->areas[i] =

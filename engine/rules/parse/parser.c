@@ -67,12 +67,24 @@ bool bl_rules_parse(bl_arena *arena, const bl_scope *scope, bl_rule_block block,
 static bool parse_check(bl_parser *p, const bl_condition **condition) {
     BL_TRY(bl_parse_condition(p, condition));
     bl_parse_accept(p, ".");
-    return p->tokens.next->kind == BL_TOKEN_END || bl_parse_unexpected(p, "AND, OR or the end of the check");
+    return p->tokens.next->kind == BL_TOKEN_END ||
+           bl_parse_unexpected(p, p->is_check ? "AND, OR or the end of the check" : "AND, OR or the end");
+}
+
+static const bl_condition *parse_alone(bl_parser p, const bl_source *source) {
+    const bl_condition *condition = NULL;
+    return finish(&p, source, start(&p, source) && parse_check(&p, &condition)) ? condition : NULL;
+}
+
+const bl_condition *bl_condition_parse(bl_arena *arena, const bl_scope *scope, const bl_source *source,
+                                       bl_error *error) {
+    return parse_alone(
+        (bl_parser){.arena = arena, .scope = scope, .remarks = &(bl_remarks){0}, .error = error}, source);
 }
 
 const bl_condition *bl_check_parse(bl_arena *arena, const bl_scope *scope, const bl_source *source,
                                    bl_remarks *remarks, bl_error *error) {
-    bl_parser p = {.arena = arena, .scope = scope, .is_check = true, .remarks = remarks, .error = error};
-    const bl_condition *condition = NULL;
-    return finish(&p, source, start(&p, source) && parse_check(&p, &condition)) ? condition : NULL;
+    return parse_alone(
+        (bl_parser){.arena = arena, .scope = scope, .is_check = true, .remarks = remarks, .error = error},
+        source);
 }

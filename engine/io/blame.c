@@ -1,0 +1,73 @@
+/* Errors that name a record of an input. */
+#include "engine/io/input.h"
+#include "engine/record/show.h"
+
+void bl_input_blame_frame(const bl_input *input, bl_mark place, bl_error *error) {
+    if (input->file->format->is_blocked)
+        bl_error_detail(error, "Record %s of \"%s\".", BL_GROUPED(place.frame + 1), input->file->path);
+    else
+        bl_error_detail(error, "Record %s of \"%s\", at byte %s.", BL_GROUPED(place.frame + 1),
+                        input->file->path, BL_GROUPED(place.offset + 1));
+}
+
+void bl_input_blame(const bl_input *input, uint64_t record, const bl_key *key, const uint8_t *bytes,
+                    bl_error *error) {
+    bl_buffer text = {0};
+    if (key) {
+        bl_buffer_append_text(&text, ", key ");
+        bl_key_show(&text, key, key->parts.count, bytes);
+    }
+    bl_error_detail(error, "Record %s of \"%s\"%s.", BL_GROUPED(bl_record_number(input->file, record)),
+                    input->file->path, bl_buffer_text(&text));
+    if (bytes && bl_record_kept_length(input->file, bytes) == 0)
+        bl_error_detail(error, "That record is empty.");
+    bl_buffer_free(&text);
+}
+
+bool bl_input_fail_order(const bl_input *input, const bl_key *key, uint64_t record, bool is_duplicate,
+                         bl_error *error) {
+    const bl_file *file = input->file;
+    const uint64_t number = bl_record_number(file, record);
+    bl_buffer pair = {0}, keys[2] = {0};
+    if (bl_input_read(input, NULL, record - 1, 2, bl_buffer_extend(&pair, 2 * (size_t)file->stride), error)) {
+        for (size_t i = 0; i < 2; i++)
+            bl_key_show(&keys[i], key, key->parts.count, pair.bytes + i * file->stride);
+        bl_error_set(error, BL_RC_FAILED,
+                     is_duplicate ? "duplicate key in file \"%s\"" : "file \"%s\" is out of key order",
+                     file->name);
+        bl_error_detail(error, "Record %s of \"%s\" has the key %s, after %s in record %s.",
+                        BL_GROUPED(number), file->path, bl_buffer_text(&keys[1]), bl_buffer_text(&keys[0]),
+                        BL_GROUPED(number - 1));
+        if (is_duplicate)
+            bl_error_hint(
+                error,
+                "Remove or merge one of the two records, or add the field that tells them apart to the key.");
+        else
+            bl_error_hint(error,
+                          "Sort the file by its key, which starts with %s%s. If it should be sorted, check "
+                          "its key, length and encoding in the job.",
+                          bl_field_name(key->parts.items[0].field),
+                          key->parts.items[0].descending ? ", descending" : "");
+    }
+    bl_buffer_free(&pair);
+    bl_buffer_free(&keys[0]);
+    bl_buffer_free(&keys[1]);
+    return false;
+}
+
+void bl_report_invalid(const char *owner, const bl_encoding *encoding, const bl_field *field, size_t offset,
+                       const uint8_t *record, bl_error *error) {
+    const bool is_number = field->kind == BL_FIELD_NUMBER;
+    bl_buffer text = {0};
+    bl_show_hex(&text, record + offset, field->size);
+    bl_buffer_append_text(&text, is_number ? ": " : ", which is not a number");
+    if (is_number) bl_show_number_fault(&text, encoding, &field->number, record + offset);
+    bl_error_set(error, BL_RC_FAILED, "invalid %s in field \"%s\" of \"%s\"",
+                 is_number ? bl_number_usage_name(&field->number) : "number", bl_field_name(field), owner);
+    bl_error_detail(error, "Bytes %zu to %zu hold %s.", offset + 1, offset + field->size,
+                    bl_buffer_text(&text));
+    bl_error_hint(error,
+                  "Mend the record and run the same command again. If many are like it, check the layout "
+                  "and the encoding, and that the file was transferred in binary mode. " BL_INSPECT_HINT);
+    bl_buffer_free(&text);
+}

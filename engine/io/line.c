@@ -1,0 +1,95 @@
+/* Records that end with a line end, and may have lost their trailing spaces. */
+#include "engine/io/input.h"
+#include "engine/io/stored.h"
+
+enum { CR = 0x0D, EBCDIC_NL = 0x15, EBCDIC_LF = 0x25, END_MARK = 0x1A };
+
+static uint8_t terminator(const bl_file *file, bl_line_end line_end) {
+    return !file->layout->convention.encoding->is_ebcdic ? '\n' : line_end == BL_NL ? EBCDIC_NL : EBCDIC_LF;
+}
+
+/* The first line says how all of them end. */
+static bool begin(bl_input *input, bl_error *error) {
+    const bl_file *file = input->file;
+    const bool is_ebcdic = file->layout->convention.encoding->is_ebcdic;
+    bl_buffer first = {0};
+    const bool ok = (is_ebcdic || bl_input_skip_mark(input, error)) &&
+                    bl_input_peek(input, input->start, file->length + 2, &first, error);
+    for (size_t i = 0; ok && i < first.size && input->line_end == BL_LINE_END_UNKNOWN; i++) {
+        if (first.bytes[i] == terminator(file, BL_LF))
+            input->line_end = i > 0 && first.bytes[i - 1] == CR ? BL_CRLF : BL_LF;
+        if (is_ebcdic && first.bytes[i] == EBCDIC_NL) input->line_end = BL_NL;
+    }
+    bl_buffer_free(&first);
+    return ok;
+}
+
+static bool fail_long(const bl_file *file, const uint8_t *line, const uint8_t *end, bl_error *error) {
+    const uint8_t space = file->layout->convention.encoding->from_ascii[' '], *extra = line + file->length;
+    bl_fail(error, BL_RC_FAILED, "file \"%s\" has a line of more than %u bytes", file->name, file->length);
+    bool has_utf8 = false;
+    for (const uint8_t *byte = line; byte < extra && space == ' '; byte++)
+        has_utf8 |= byte[0] >= 0xC2 && (byte[1] & 0xC0) == 0x80;
+    while (end && extra < end && (*extra == space || *extra == CR))
+        extra++;
+    if (memchr(line, CR, file->length + 1))
+        return bl_fail_hint(error, "Its lines seem to end with CR alone. Convert them to LF.");
+    if (has_utf8)
+        return bl_fail_hint(error,
+                            "It has UTF-8 characters of several bytes, which move the fields after them. "
+                            "Convert the file to a single-byte code page, and name that as its encoding.");
+    if (extra == end)
+        return bl_fail_hint(error, "Only spaces follow. Give the file a \"length\" of at least %td.",
+                            end - line);
+    return bl_fail_hint(error,
+                        "If its records are longer than the layout, give it a \"length\". " BL_INSPECT_HINT);
+}
+
+static bool split(const bl_input *input, bl_splitting *s, bl_error *error) {
+    const uint32_t length = input->file->length;
+    const uint8_t last = terminator(input->file, input->line_end);
+    for (uint32_t at = 0; at < s->size && s->count < s->capacity;) {
+        const uint8_t *line = s->bytes + at, *found = memchr(line, last, s->size - at);
+        uint32_t size = found ? (uint32_t)(found - line) : s->size - at;
+        const uint32_t end = at + size + (found != NULL);
+        if (!found && !s->ends_file && size <= length + 1) break;
+        if (!found && line[size - 1] == END_MARK && --size == 0) break;
+        size -= size > 0 && line[size - 1] == CR;
+        if (size > length) return fail_long(input->file, line, found, error);
+        s->frames[s->count++] = (bl_frame){at, size, end};
+        at = end;
+    }
+    return true;
+}
+
+static uint32_t guess(const bl_input *input, const uint8_t *bytes, uint32_t size) {
+    const uint8_t *found = memchr(bytes, terminator(input->file, input->line_end), size);
+    return found ? (uint32_t)(found - bytes) + 1 : size;
+}
+
+static bool frame(const bl_encoder *encoder, const uint8_t *data, uint32_t size, bl_buffer *bytes,
+                  bl_error *error) {
+    const uint8_t last = terminator(encoder->file, encoder->line_end), *inside = memchr(data, last, size);
+    const bool has_cr = encoder->line_end == BL_CRLF;
+    if (!inside && !has_cr && size > 0 && data[size - 1] == CR) inside = data + size - 1;
+    if (inside) {
+        bl_fail(error, BL_RC_FAILED, "byte %td of a record for \"%s\" is X'%02X', which would end its line",
+                inside - data + 1, encoder->file->name, *inside);
+        return bl_fail_hint(error, "Packed and binary fields need another format, such as fixed or rdw.");
+    }
+    uint8_t *line = bl_buffer_extend(bytes, size + has_cr + 1);
+    memcpy(line, data, size);
+    line[size] = CR;
+    line[size + has_cr] = last;
+    return true;
+}
+
+const bl_format bl_format_line = {"line",
+                                  "records that end with LF or CR LF",
+                                  .keeps_lengths = true,
+                                  .begin = begin,
+                                  split,
+                                  guess,
+                                  bl_stored_decode,
+                                  bl_stored_encode,
+                                  frame};

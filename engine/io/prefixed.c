@@ -1,0 +1,132 @@
+/* Records that each follow their length: IBM's RDW, and what GnuCOBOL and transfer tools make of it. */
+#include <endian.h>
+
+#include "engine/io/input.h"
+#include "engine/io/stored.h"
+#include "engine/record/show.h"
+
+enum { GUESS_FRAMES = 8 }; /* In a row, that make a likely start. */
+
+/* The bytes of data, or a negative number if this is no prefix. */
+BL_INLINE int64_t read_prefix(const bl_prefix *prefix, const uint8_t *bytes) {
+    int64_t length = prefix->is_little_endian ? bytes[0] | bytes[1] << 8 : bytes[0] << 8 | bytes[1];
+    if (prefix->length_size == 4)
+        length = prefix->is_little_endian ? length | (int64_t)(bytes[2] | bytes[3] << 8) << 16
+                                          : length << 16 | bytes[2] << 8 | bytes[3];
+    else if (prefix->size == 4 && (bytes[2] | bytes[3]))
+        return -1;
+    return length - (prefix->counts_itself ? prefix->size : 0);
+}
+
+static bool fail_prefix(const bl_file *file, const uint8_t *bytes, uint32_t size_left, bl_error *error) {
+    const bl_prefix *prefix = &file->format->prefix;
+    const int64_t size = size_left < prefix->size ? 0 : read_prefix(prefix, bytes);
+    bl_buffer hex = {0};
+    bl_show_hex(&hex, bytes, BL_MIN(size_left, prefix->size));
+    const char *shown = bl_buffer_text(&hex);
+    if (size_left < prefix->size)
+        bl_fail(error, BL_RC_FAILED, "file \"%s\" ends with %s, too little for a record's prefix", file->name,
+                shown);
+    else if (size < 0 && prefix->size == 4 && (bytes[2] | bytes[3]))
+        bl_fail(error, BL_RC_FAILED, "the prefix %s in file \"%s\" does not end with two zero bytes", shown,
+                file->name);
+    else if (size < 0)
+        bl_fail(error, BL_RC_FAILED,
+                "the prefix %s in file \"%s\" gives a length of %d, less than its own %d bytes", shown,
+                file->name, (int)size + prefix->size, prefix->size);
+    else if (size > file->length)
+        bl_fail(error, BL_RC_FAILED,
+                "the prefix %s in file \"%s\" gives %s bytes of data, but a record has at most %u", shown,
+                file->name, BL_GROUPED(size), file->length);
+    else
+        bl_fail(error, BL_RC_FAILED,
+                "file \"%s\" ends with a partial record: %u of the %u bytes that its prefix gives",
+                file->name, size_left - prefix->size, (unsigned)size);
+    bl_buffer_free(&hex);
+    if (size > file->length)
+        bl_error_hint(error, "If its records are longer than the layout, give it a \"length\".");
+    return bl_fail_hint(
+        error, "Check that the file arrived whole, in binary mode, with its prefixes. " BL_INSPECT_HINT);
+}
+
+static bool split(const bl_input *input, bl_splitting *s, bl_error *error) {
+    const bl_prefix prefix = input->file->format->prefix;
+    const uint32_t length = input->file->length;
+    for (uint32_t at = 0; at < s->size && s->count < s->capacity;) {
+        const uint32_t left = s->size - at;
+        const int64_t size = left < prefix.size ? 0 : read_prefix(&prefix, s->bytes + at);
+        const bool is_valid = size >= 0 && size <= length, is_whole = size + prefix.size <= left;
+        if (is_valid && !is_whole && !s->ends_file) break;
+        if (!is_valid || !is_whole) return fail_prefix(input->file, s->bytes + at, left, error);
+        const uint32_t data = at + prefix.size;
+        at = data + (uint32_t)size;
+        /* Each prefix waits for the one before, so a miss of the cache would be paid in full. */
+        __builtin_prefetch(s->bytes + BL_MIN(at + 16 * (size + prefix.size), s->size));
+        s->frames[s->count++] = (bl_frame){data, (uint32_t)size, at};
+    }
+    return true;
+}
+
+/* Runs of zeros are common in data, so empty records make no guess likely. */
+static bool starts_frames(const bl_file *file, const uint8_t *bytes, uint32_t size) {
+    const bl_prefix *prefix = &file->format->prefix;
+    for (int64_t at = 0, count = 0; count < GUESS_FRAMES && at + prefix->size <= size; count++) {
+        const int64_t data_bytes = read_prefix(prefix, bytes + at);
+        BL_TRY(data_bytes > 0 && data_bytes <= file->length);
+        at += prefix->size + data_bytes;
+    }
+    return true;
+}
+
+static uint32_t guess(const bl_input *input, const uint8_t *bytes, uint32_t size) {
+    uint32_t at = 1;
+    while (at < size && !starts_frames(input->file, bytes + at, size - at))
+        at++;
+    return BL_MIN(at, size);
+}
+
+static bool frame(const bl_encoder *encoder, const uint8_t *data, uint32_t size, bl_buffer *bytes,
+                  bl_error *error) {
+    const bl_file *file = encoder->file;
+    const bl_prefix prefix = file->format->prefix;
+    if (size > prefix.data_bytes_max) {
+        bl_fail(error, BL_RC_FAILED,
+                "a record of %u bytes is too long for \"%s\": format %s holds at most %u", size, file->name,
+                file->format->name, prefix.data_bytes_max);
+        return bl_fail_hint(error, "Format bdw spans longer records.");
+    }
+    const uint32_t length = size + (prefix.counts_itself ? prefix.size : 0);
+    const uint32_t word =
+        prefix.is_little_endian ? htole32(length) : htobe32(length << 8 * (4 - prefix.length_size));
+    uint8_t *start = bl_buffer_extend(bytes, prefix.size + size);
+    memcpy(start, &word, sizeof word);
+    memcpy(start + prefix.size, data, size);
+    return true;
+}
+
+enum { BIG, LITTLE };
+enum { DATA, ALL };
+
+#define PREFIXED(name, about, ibm, ...)                                                                      \
+    {                                                                                                        \
+        name, about, .keeps_lengths = true, .is_ibm = (ibm), .prefix = {__VA_ARGS__}, .split = split, guess, \
+                     bl_stored_decode, bl_stored_encode, frame                                               \
+    }
+
+const bl_format bl_prefix_formats[] = {
+    PREFIXED("rdw", "a big-endian length that counts its own 4 bytes", true, 4, 2, BIG, ALL, 32756),
+    PREFIXED("rdw-data", "an RDW that counts only the data", true, 4, 2, BIG, DATA, UINT16_MAX),
+    PREFIXED("rdw-le", "a little-endian RDW", true, 4, 2, LITTLE, ALL, UINT16_MAX - 4),
+    PREFIXED("rdw-data-le", "a little-endian RDW that counts only the data", true, 4, 2, LITTLE, DATA,
+             UINT16_MAX),
+    PREFIXED("rdw-short", "a big-endian length that counts its own 2 bytes", true, 2, 2, BIG, ALL,
+             UINT16_MAX - 2),
+    PREFIXED("gnucobol-0", "GnuCOBOL's usual prefix, the same as rdw-data", false, 4, 2, BIG, DATA,
+             UINT16_MAX),
+    PREFIXED("gnucobol-1", "the data's length in 4 big-endian bytes", false, 4, 4, BIG, DATA,
+             BL_RECORD_BYTES_MAX),
+    PREFIXED("gnucobol-2", "the data's length in 4 little-endian bytes", false, 4, 4, LITTLE, DATA,
+             BL_RECORD_BYTES_MAX),
+    PREFIXED("gnucobol-3", "the data's length in 2 big-endian bytes", false, 2, 2, BIG, DATA, UINT16_MAX),
+    {0},
+};

@@ -1,0 +1,146 @@
+#include "engine/io/stored.h"
+
+#include "engine/io/input.h"
+
+static uint8_t space_of(const bl_file *file) {
+    return file->layout->convention.encoding->from_ascii[' '];
+}
+
+/* Short lines have only lost their spaces. A record with a prefix has exactly its bytes. */
+static bool is_exact(const bl_file *file) {
+    return file->format->prefix.size > 0;
+}
+
+static void pad(const bl_file *file, const uint8_t *data, uint32_t size, uint8_t *record) {
+    memcpy(record, data, size);
+    if (size < file->length) memset(record + size, space_of(file), file->length - size);
+}
+
+static void keep_length(const bl_file *file, uint32_t size, uint8_t *record) {
+    if (file->stride > file->length) memcpy(record + file->length, &size, sizeof size);
+}
+
+void bl_stored_decode_end(const bl_file *file, const uint8_t *data, uint32_t size, uint8_t *record) {
+    pad(file, data, size, record);
+    keep_length(file, size, record);
+}
+
+static uint32_t binary_end(const bl_form *form) {
+    const bl_field *tables[BL_DIMENSIONS_MAX], *field = form->last_binary;
+    uint32_t end = field->offset + field->size;
+    for (size_t i = bl_field_tables(field, tables); i-- > 0;)
+        end += (tables[i]->occurs - 1) * tables[i]->size;
+    return end;
+}
+
+static bool verify_whole(const bl_form *form, uint32_t size, uint32_t unused, bool has_counts,
+                         bl_error *error) {
+    if (has_counts && size + unused < form->full_bytes) {
+        bl_fail(error, BL_RC_FAILED, "a record has %u bytes, but its layout and counters call for %u", size,
+                form->full_bytes - unused);
+        return bl_fail_hint(error, "Check the layout, and whether \"depending\" should be shifting or full.");
+    }
+    if (has_counts || !form->last_binary || size >= binary_end(form)) return true;
+    bl_fail(error, BL_RC_FAILED, "a record of %u bytes ends before the end of binary field \"%s\"", size,
+            form->last_binary->name);
+    return bl_fail_hint(
+        error, "If the file has records of several layouts, make each a 01 level and give it \"types\".");
+}
+
+/* `record` holds the stored bytes, padded. */
+static bool unfold(const bl_file *file, uint32_t size, uint8_t *record, bl_buffer *scratch, bl_error *error) {
+    const bl_form *form = bl_shape_form(&file->shape, record);
+    uint32_t unused = 0;
+    scratch->size = 0;
+    if (form->moves) bl_buffer_append(scratch, record, file->length);
+    const bool has_counts =
+        form->variable && bl_form_reshape(&file->shape, form, form->moves ? BL_EXPAND : BL_MEASURE,
+                                          scratch->bytes, record, file->length, &unused, error);
+    keep_length(file, size + unused, record);
+    /* Where nothing moves, a bad counter is for whoever uses it to report. */
+    if (form->moves && !has_counts) {
+        memcpy(record, scratch->bytes, file->length);
+        return false;
+    }
+    return !is_exact(file) || size + unused >= form->full_bytes ||
+           verify_whole(form, size, unused, has_counts, error);
+}
+
+size_t bl_stored_decode(const bl_input *input, const uint8_t *bytes, const bl_frame *frames, size_t count,
+                        uint8_t *records, bl_error *error) {
+    const bl_file *file = input->file;
+    const bool varies = file->shape.types.count > 0 || file->shape.forms->variable;
+    bl_buffer scratch = {0};
+    size_t done = 0;
+    for (; done < count; done++, records += file->stride) {
+        const uint32_t size = frames[done].size;
+        bl_stored_decode_end(file, bytes + frames[done].data, size, records);
+        if ((varies || size < file->length) && !unfold(file, size, records, &scratch, error) &&
+            !input->is_lenient)
+            break;
+    }
+    bl_buffer_free(&scratch);
+    return done;
+}
+
+static uint32_t trimmed(const uint8_t *bytes, uint32_t low, uint32_t size, uint8_t space) {
+    const uint64_t spaces = space * UINT64_C(0x0101010101010101);
+    while (size >= low + sizeof spaces && memcmp(bytes + size - sizeof spaces, &spaces, sizeof spaces) == 0)
+        size -= (uint32_t)sizeof spaces;
+    while (size > low && bytes[size - 1] == space)
+        size--;
+    return size;
+}
+
+static uint32_t stored_size(const bl_file *file, const bl_form *form, const uint8_t *record,
+                            const uint8_t *stored, uint32_t unused) {
+    const uint32_t kept = bl_record_kept_length(file, record), natural = form->full_bytes - unused;
+    const uint32_t least = kept != BL_NO_LENGTH ? BL_MIN(kept - BL_MIN(kept, unused), file->length)
+                           : is_exact(file)     ? natural
+                                                : 0;
+    /* Past its own end, a record of a type or with a table may hold what other views and entries left there.
+     */
+    const uint32_t most = form->variable || (kept == BL_NO_LENGTH && form->view) ? natural : file->length;
+    const uint32_t size = trimmed(stored, least, BL_MAX(least, most), space_of(file));
+    return is_exact(file) && size > least ? BL_MAX(size, natural) : size;
+}
+
+static bool encode(const bl_encoder *encoder, const uint8_t *record, bl_buffer *scratch, bl_buffer *bytes,
+                   bl_error *error) {
+    const bl_file *file = encoder->file;
+    const bl_form *form = bl_shape_form(&file->shape, record);
+    const uint8_t *stored = record;
+    uint32_t unused = 0;
+    scratch->size = 0;
+    if (form->moves) stored = bl_buffer_extend(scratch, file->length);
+    if (form->variable &&
+        !bl_form_reshape(&file->shape, form, form->moves ? BL_COMPACT : BL_MEASURE, scratch->bytes,
+                         (uint8_t *)record, file->length, &unused, error) &&
+        form->moves)
+        return false;
+    const uint32_t size =
+        file->stride > file->length ? stored_size(file, form, record, stored, unused) : file->length;
+    return file->format->frame(encoder, stored, size, bytes, error);
+}
+
+size_t bl_stored_encode(const bl_encoder *encoder, const uint8_t *records, size_t count, bl_buffer *bytes,
+                        bl_error *error) {
+    bl_buffer scratch = {0};
+    size_t done = 0;
+    while (done < count && encode(encoder, records + done * encoder->file->stride, &scratch, bytes, error))
+        done++;
+    bl_buffer_free(&scratch);
+    return done;
+}
+
+/* Its size must be known before its fields are, so it is never trimmed. */
+bool bl_stored_encode_end(const bl_encoder *encoder, bl_end end, const uint8_t *record, bl_buffer *bytes,
+                          bl_error *error) {
+    const bl_file *file = encoder->file;
+    const uint32_t kept = bl_record_kept_length(file, record);
+    const uint32_t size = file->stride == file->length
+                              ? file->length
+                              : BL_MAX(file->ends[end].layout->root->size,
+                                       kept == BL_NO_LENGTH ? 0 : BL_MIN(kept, file->length));
+    return file->format->frame(encoder, record, size, bytes, error);
+}
