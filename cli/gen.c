@@ -4,6 +4,7 @@
 #include "datagen/bank.h"
 #include "datagen/records.h"
 #include "engine/record/copybook.h"
+#include "engine/record/key_names.h"
 
 #define NOT_GIVEN UINT64_MAX
 #define RECORDS_MAX UINT64_C(1000000000000) /* Of the longest records, still a size that a file can have. */
@@ -44,12 +45,9 @@ static bool generate_bank(cli_call *call, const gen_arguments *given, const char
 }
 
 static bool find_key(cli_call *call, const bl_layout *layout, const char *names, bl_key_parts *key) {
-    for (char *rest = bl_arena_text(call->arena, names); rest;) {
-        const char *name = strsep(&rest, ",");
-        const bl_field *field = bl_layout_find(layout, name + strspn(name, " "), call->error);
-        BL_TRY(field);
-        BL_PUSH(call->arena, *key, (bl_key_part){field});
-    }
+    BL_TRY(bl_key_parse_names(call->arena, layout, names, key, call->error));
+    BL_EACH (part, *key)
+        if (part->descending) return misused(call, "the keys that \"gen\" makes only ascend");
     return true;
 }
 

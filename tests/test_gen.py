@@ -153,7 +153,7 @@ def test_fields_with_conditions_take_their_values_in_every_table_entry(records):
     [
         ("--layout=layout.cpy --records=1001 --key=COUNTER made", "too short for 1,001 records"),
         ("--layout=layout.cpy --records=1 --key=REGOIN made", "REGION"),
-        ("--layout=layout.cpy --records=1 --key=REGION,REGION made", "overlap"),
+        ("--layout=layout.cpy --records=1 --key=REGION,REGION made", "twice"),
         ("--layout=layout.cpy made", "--records"),
         ("--layout=layout.cpy --records=1 --accounts=1 made", "gen bank"),
         ("bank --accounts=1 made", "--transactions"),

@@ -4,6 +4,7 @@
 
 #include "engine/base/suggest.h"
 #include "engine/record/copybook.h"
+#include "engine/record/key_names.h"
 #include "engine/rules/types.h"
 #include "job/load/loader.h"
 
@@ -127,32 +128,6 @@ static bool read_types(bl_loader *loader, const bl_yaml *map, bl_file *file) {
 
 /* Keys */
 
-static bool choose_order(const char *word, bool *descending, bl_error *error) {
-    static const char *const words[] = {"ascending", "descending", "asc", "desc"};
-    size_t index = 0;
-    BL_TRY(bl_choose("order", word, words, BL_COUNT(words), &index, error));
-    *descending = index % 2;
-    return true;
-}
-
-/* Cuts "FIELD:desc" or "FIELD desc" after the field, and returns the order or NULL. A name and its qualifiers
- * make an odd number of words, which tells an order from a field called DESC. */
-static const char *cut_order(char *text) {
-    char *colon = strchr(text, ':'), *last = text;
-    if (colon) {
-        *colon++ = '\0';
-        return colon + strspn(colon, " ");
-    }
-    size_t words = 0;
-    for (char *at = text + strspn(text, " "); *at; at += strspn(at, " "), words++) {
-        last = at;
-        at += strcspn(at, " ");
-    }
-    if (words == 0 || words % 2 == 1) return NULL;
-    last[-1] = '\0';
-    return last;
-}
-
 static bool read_key_part(bl_loader *loader, const bl_yaml *node, bl_file *file) {
     static const char *const keys[] = {"field", "order", NULL};
     const bl_yaml *field_node = node, *order_node = NULL;
@@ -172,22 +147,13 @@ static bool read_key_part(bl_loader *loader, const bl_yaml *node, bl_file *file)
     if (order_node)
         BL_TRY(bl_load_text(loader, order_node, "\"order\"", &order));
     else
-        order = cut_order(name);
+        order = bl_key_cut_order(name);
 
-    bl_key_part part = {bl_layout_find(file->layout, name, loader->error)};
-    if (!part.field) return bl_load_blame(loader, field_node->position);
-    if (order && !choose_order(order, &part.descending, loader->error))
+    bool descending = false;
+    if (order && !bl_key_choose_order(order, &descending, loader->error))
         return bl_load_blame(loader, (order_node ? order_node : field_node)->position);
-    const bl_field *tables[BL_DIMENSIONS_MAX];
-    if (bl_field_tables(part.field, tables) > 0) {
-        bl_fail_at(loader->error, field_node->position, "key field \"%s\" is in a table", name);
-        return bl_fail_hint(loader->error, "Use a field without OCCURS, or a group around the whole table.");
-    }
-    BL_EACH (other, file->key)
-        if (other->field == part.field)
-            return bl_fail_at(loader->error, field_node->position, "field \"%s\" is in this key twice", name);
-    BL_PUSH(loader->arena, file->key, part);
-    return true;
+    return bl_key_add_part(loader->arena, file->layout, name, descending, &file->key, loader->error) ||
+           bl_load_blame(loader, field_node->position);
 }
 
 static bool read_key(bl_loader *loader, const declaration *d, bl_file *file) {

@@ -1,7 +1,5 @@
 /* Keys that the operator sets aside, written as messages show them: their fields with "/" between. */
-#include <string.h>
-
-#include "engine/record/put.h"
+#include "engine/record/key_names.h"
 #include "job/run/step_run.h"
 #include "partition/probe.h"
 
@@ -9,14 +7,7 @@ static bool parse_key(const bl_step_run_state *run, const char *text, bl_key_val
     const bl_stream *master = &run->step->streams.items[0];
     const bl_key *key = master->key;
     uint8_t *record = bl_arena_alloc(run->arena, master->file->stride);
-    for (size_t i = 0; i < key->parts.count; i++) {
-        const bl_field *field = key->parts.items[i].field;
-        const size_t size = i + 1 < key->parts.count ? strcspn(text, "/") : strlen(text);
-        BL_TRY(bl_field_put(field, key->encoding, bl_arena_copy(run->arena, text, size),
-                            record + field->offset, &(bl_error){0}));
-        text += size + (text[size] == '/');
-    }
-    return !bl_key_read(key, record, value);
+    return bl_key_put(run->arena, key, text, record, &(bl_error){0}) && !bl_key_read(key, record, value);
 }
 
 static bool has_master(const bl_step_run_state *run, bl_probe *probe, const bl_key_value *key) {
