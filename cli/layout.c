@@ -1,3 +1,5 @@
+#include <string.h>
+
 #include "cli/commands.h"
 #include "cli/file_options.h"
 #include "cli/print.h"
@@ -12,19 +14,22 @@ static const char *usage_words(const bl_field *field) {
 static void add_members(cli_table *table, const bl_field *group, int indent) {
     BL_EACH (child, group->children) {
         const bl_field *field = *child;
+        const bool is_unsigned_integer =
+            field->usage && strstr(field->usage, "BINARY-") && !field->number.is_signed;
         cli_table_add(table, "%02u", field->level);
         cli_table_add(table, "%*s%s", indent, "", bl_field_name(field));
         cli_table_add(table, "%u", field->offset);
         cli_table_add(table, "%u", field->offset + 1);
         cli_table_add(table, "%u", field->size);
         cli_table_add(table, "%s", field->picture ? field->picture : "");
-        cli_table_add(table, "%s%s", usage_words(field), field->alignment ? " SYNC" : "");
+        cli_table_add(table, "%s%s%s", usage_words(field), is_unsigned_integer ? " UNSIGNED" : "",
+                      field->alignment ? " SYNC" : "");
         if (field->depending)
             cli_table_add(table, "%u to %u by %s", field->occurs_min, field->occurs, field->depending->name);
         else
             cli_table_add(table, "%.0u", field->occurs); /* Nothing for 0. */
         cli_table_add(table, "%s", field->redefines ? bl_field_name(field->redefines) : "");
-        add_members(table, field, indent + 2);
+        if (field->level != BL_LEVEL_RENAMES) add_members(table, field, indent + 2);
     }
 }
 

@@ -4,6 +4,8 @@
 #include <string.h>
 
 #include "engine/record/edit.h"
+#include "engine/record/float.h"
+#include "engine/record/national.h"
 
 enum { RANGE_SAMPLES = 1000, TEXT_BYTES_MAX = 256 };
 
@@ -67,11 +69,33 @@ static void invent_edited_text(const bl_field *field, const bl_encoding *encodin
     bl_edit_text(field, encoding, bytes, count, bytes);
 }
 
+static void invent_national(const bl_field *field, bl_random *random, uint8_t *bytes) {
+    static const char *const SYLLABLES[] = {"KA", "RO", "MI", "ÅS", "ÉL", "ŁU", "ΩΝ", "ЖИ", "東京"};
+    char text[TEXT_BYTES_MAX] = "N",
+         *end = text + field->size / 2 % 2; /* An odd length starts with one letter. */
+    const size_t most = BL_MIN(field->size / 4, TEXT_BYTES_MAX / 8);
+    for (size_t count = most ? 1 + bl_random_below(random, most) : 0; count > 0; count--)
+        end = stpcpy(end, SYLLABLES[bl_random_below(random, BL_COUNT(SYLLABLES))]);
+    bl_assert(bl_national_from_text(text, (size_t)(end - text), field->is_justified, bytes, field->size));
+}
+
+static void invent_float(const bl_field *field, bl_random *random, uint8_t *bytes) {
+    char text[sizeof "-999999e-9"];
+    const char *sign = bl_random_one_in(random, 4) ? "-" : "";
+    const unsigned digits = (unsigned)bl_random_below(random, 1000000);
+    snprintf(text, sizeof text, "%s%ue-%u", sign, digits % 1000000, (unsigned)bl_random_below(random, 7) % 7);
+    bl_assert(bl_float_from_text(field, text, bytes));
+}
+
 void bl_invent_value(const bl_field *field, const bl_encoding *encoding, bl_random *random, uint8_t *bytes) {
     if (is_numeric(field))
         put_number(field, encoding, invent_number(field, random), bytes);
     else if (field->kind == BL_FIELD_EDITED_TEXT)
         invent_edited_text(field, encoding, random, bytes);
+    else if (field->kind == BL_FIELD_FLOAT)
+        invent_float(field, random, bytes);
+    else if (field->kind == BL_FIELD_NATIONAL)
+        invent_national(field, random, bytes);
     else
         invent_text(field, encoding, random, bytes);
 }
@@ -115,7 +139,7 @@ static void add_texts(bl_arena *arena, const bl_field *field, const bl_encoding 
                       const bl_value_range *value, bl_choices *choices) {
     const uint8_t *low = add_text(arena, field, encoding, &value->low, choices);
     const uint8_t *high = value->is_range ? add_text(arena, field, encoding, &value->high, choices) : NULL;
-    if (!low || !high) return;
+    if (!low || !high || value->low.is_national) return;
     size_t place = 0;
     while (place + 1 < field->size && low[place] == high[place])
         place++;
@@ -130,7 +154,9 @@ static void add_texts(bl_arena *arena, const bl_field *field, const bl_encoding 
 /* A group's value is only text, which would spoil a number inside it. */
 static bool holds_only_text(const bl_field *top) {
     for (const bl_field *field = top; field; field = bl_field_next(top, field))
-        if (is_numeric(field)) return false;
+        if (is_numeric(field) || field->kind == BL_FIELD_FLOAT ||
+            (field->kind == BL_FIELD_NATIONAL && field != top))
+            return false;
     return true;
 }
 

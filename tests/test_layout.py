@@ -82,6 +82,10 @@ class RandomCopybook:
                 f"PIC {self.number(1, 16)} {choice(['COMP', 'COMP-4', 'BINARY'])}",
                 f"PIC {self.number(3 if is_ibm else 1, 16)} COMP-5",
                 f"PIC {self.number(1, 8 if is_ibm else 16)} COMP{sync}",
+                f"PIC {choice('X9')}({self.random.randint(3 if is_ibm else 1, 8)}) COMP-X",
+                f"PIC 9({self.random.randint(1, 30)}) COMP-6",
+                choice(["COMP-1", "COMP-2", "BINARY-SHORT", "BINARY-LONG UNSIGNED", "INDEX"]) + sync,
+                choice(["BINARY-DOUBLE", "PIC N(3)"] if is_ibm else ["BINARY-CHAR", f"POINTER{sync}"]),
             ]
         )
 
@@ -136,6 +140,8 @@ def test_random_copybooks_match_gnucobol(layout, tmp_path, dialect, standard):
         ("05 A PIC X. 05 F PIC S9(18) COMP SYNC.", (4, 8)),
         ("05 A PIC X(7). 05 F. 10 B PIC S9(6) COMP SYNC.", (8, 4)),
         ("05 A PIC X. 05 F OCCURS 3. 10 B PIC X. 10 C PIC 9(6) COMP SYNC. 10 D PIC X(7).", (1, 16)),
+        ("05 A PIC X. 05 F POINTER SYNC.", (4, 4)),
+        ("05 A PIC X. 05 F COMP-2 SYNC.", (8, 8)),
         ("01 R SYNC. 05 A PIC X. 05 F PIC 9(4) COMP.", (2, 2)),
     ],
 )
@@ -170,6 +176,12 @@ SAVED_FORMS = {
     "latin-1 comment": b"      * Stra\xdfe \xa3\n" + FIXED.encode(),
     "listing directives": FIXED.replace("       05 GR", "       EJECT\n\f\n       skip2.\n       05 GR"),
     "continued word": FIXED.replace("COMP-3", "CO\n      -    MP-3"),
+    "cut from a program": f"{'':7}FILE SECTION.\n{'':7}FD F RECORDING MODE F\n{'':11}BLOCK 0.\n" + FIXED,
+    "idle clauses": FIXED.replace("RC.", "RC IS EXTERNAL GLOBAL.").replace("(4).", "(4) DATE FORMAT YYXX."),
+    "idle directives": "      $SET SOURCEFORMAT\"FIXED\"\n       >>PAGE\n       TITLE 'A. B'\n" + CARDS,
+    "dclgen": f"{'':11}EXEC SQL DECLARE S.T TABLE\n{'':11}( N DECIMAL(5, 0) ) END-EXEC.\n" + FIXED,
+    "constants": "78 X VALUE 4. 01 STAR CONSTANT AS '*'.\n"
+    + "\n".join(ENTRIES).replace("(4)", "(X)").replace("'*'", "STAR"),
     "uneven levels": FIXED.replace("05 ABC-E", "03 ABC-E"),
     "directive": ">>SOURCE FORMAT IS FIXED\n" + FIXED.replace("X(4).", f"{'X(4).':53}05 Z PIC X."),
 }
@@ -198,6 +210,33 @@ def test_several_records_share_their_bytes(layout):
     assert result.stdout.endswith("Record length: 18 bytes\n")
 
 
+def test_variable_tables_lie_at_full_size(layout):
+    result = layout("""01 R. 05 HEAD. 10 N PIC 9.
+        05 T OCCURS 1 TO 3 DEPENDING ON N OF HEAD ASCENDING KEY K INDEXED BY I.
+           10 K PIC 9. 10 U PIC XX OCCURS 4 TIMES DEPENDING K.
+        05 TAIL. 10 N PIC X.""")
+    assert [places(result)[name] for name in ("T", "U", "TAIL")] == [(1, 9), (2, 2), (28, 1)]
+    assert "1 to 3 by N" in result.stdout
+    assert "0 to 4 by K" in result.stdout
+
+
+def test_renames(layout):
+    result = layout("""01 R. 05 A PIC X. 05 G. 10 B PIC S9(5) COMP-3. 10 C PIC XX. 05 D PIC X(4).
+        66 ONE RENAMES B OF G. 88 NONE VALUE 0. 66 WHOLE RENAMES G. 66 RUN RENAMES C THROUGH D.
+        01 S PIC X.""")
+    found = places(result)
+    assert list(found)[6:] == ["ONE", "WHOLE", "RUN", "S"]
+    assert [found[name] for name in ("R", "ONE", "WHOLE", "RUN")] == [(0, 10), (1, 3), (1, 5), (4, 6)]
+
+
+@pytest.mark.parametrize(
+    ("description", "size"),
+    [("9(19) COMP", 9), ("S9(28) COMP", 12), ("S9(38) COMP-5", 16), ("S9(3).99", 6), ("99 LEADING SEPARATE", 3)],
+)
+def test_sizes_that_no_compiler_judges(layout, description, size):
+    assert places(layout(f"05 F PIC {description}."))["F"] == (0, size)
+
+
 # The error must point at the character after "^".
 MISTAKES = [
     ("05 N PIC 9.\n^05 T PIC X OCCURS 1 TO 9.", "no DEPENDING ON"),
@@ -214,13 +253,32 @@ MISTAKES = [
     ("05 A. 10 N PIC 9. 05 B. 10 N PIC 9. 05 T PIC X OCCURS 9 DEPENDING ^N.", '"N OF A"'),
     ("05 F COMP-2 PIC ^9.", "takes no picture"),
     ("05 F COMP-1 VALUE ^'a'.", "not a number"),
-    ("05 ^COMP-X PIC 99.", "COMP-X is not supported"),
-    ("05 F USAGE IS ^POINTER.", "POINTER is not supported"),
+    ("05 F PIC X USAGE IS ^DISPLAY-1.", "DISPLAY-1 is not supported"),
+    ("05 F PIC ^9(4) NATIONAL.", "PIC N(n)"),
+    ("05 F PIC ^N COMP.", "needs USAGE NATIONAL"),
+    ("05 F PIC XX VALUE ^N'a'.", "is not national"),
+    ("05 F PIC N VALUE ^NX'41'.", "four hexadecimal digits"),
+    ("05 F BINARY-CHAR VALUE ^128.", "does not fit BINARY-CHAR"),
+    ("05 F PIC ^X(9) COMP-X.", "packed or binary"),
     ("05 F PIC ^NX.", "mixes N"),
     ("05 F PIC N VALUE ^'ab'.", "takes 4 bytes"),
-    ("01 R.\n  ^COPY OTHER.", "COPY is not supported"),
-    ("05 A PIC X.\n^66 B RENAMES A.", "level 66"),
-    ("01 R PIC X ^EXTERNAL.", "EXTERNAL is not supported"),
+    ("01 R.\n  COPY ^OTHER.", 'cannot find copybook "OTHER"'),
+    ("COPY OTHER\n^05 A PIC X.", 'expected "."'),
+    ("COPY OTHER REPLACING ^==A BY B.", "no closing =="),
+    ("REPLACE ^==== BY ==A==.", "is empty"),
+    ("REPLACE LEADING ==A== ^==B==.", '"BY"'),
+    ("^EXEC SQL DECLARE T TABLE.", "no END-EXEC"),
+    ("78 N VALUE 1 + 2. 05 A PIC X(^N).", "is an expression"),
+    ("78 N VALUE 1. 78 ^n VALUE 2.", "defined twice"),
+    ("^66 B RENAMES A.", "needs the fields of a record"),
+    ("01 R. 05 A PIC X. 01 S. 05 C PIC X. 66 B RENAMES ^A.", "not in the record"),
+    ("05 A PIC X. 05 C PIC X. ^66 B RENAMES C THRU A.", "does not end after"),
+    ("05 A PIC X OCCURS 2. ^66 B RENAMES A.", "is a table"),
+    ("05 A PIC 9. 05 T PIC X OCCURS 2 DEPENDING A. 05 C PIC X. ^66 B RENAMES A THRU C.", "varying length"),
+    ("FD A. 01 R PIC X. ^FD B. 01 S PIC X.", "another file"),
+    ("FD A 01 R ^PIC X.", "period that ends"),
+    ("01 R PIC X ^TYPEDEF.", "TYPEDEF is not supported"),
+    ("^$SET IBMCOMP\n01 R PIC X.", "directive is not supported"),
     ("^>>IF A DEFINED\n01 R PIC X.", "directive is not supported"),
     ("05 ^:TAG:-A PIC X.", "REPLACING"),
     ("05 A PIC X\n^05 B PIC X.", "End every entry with a period"),
@@ -238,7 +296,6 @@ MISTAKES = [
     ("05 A PIC ^9P9.", "does not describe a number"),
     ("05 A PIC ^XV9.", "mixes"),
     ("05 A PIC ^9(39).", "38 digits"),
-    ("^05 A PIC 9(19) COMP.", "18 digits"),
     ("05 G COMP-3. 10 A PIC ^X.", "packed or binary"),
     ("05 A PIC 9 ^SIGN LEADING.", "starts with S"),
     ("^05 A PIC 9 JUST.", "JUSTIFIED"),

@@ -52,7 +52,24 @@ static void edit_ascii(const bl_field *field, bl_int128 units, char *text) {
     }
 }
 
+/* S999.99 is a zoned number but for its point. */
+static bool is_zoned(const bl_field *field, bl_number_format *format, size_t *point) {
+    if (*field->edit_symbols != 'S') return false;
+    *format = field->number;
+    format->size = format->digits;
+    *point = (size_t)(format->digits - format->scale);
+    return true;
+}
+
 void bl_edit_number(const bl_field *field, const bl_encoding *encoding, bl_int128 units, uint8_t *bytes) {
+    bl_number_format zoned;
+    size_t point = 0;
+    if (is_zoned(field, &zoned, &point)) {
+        bl_number_encode(&zoned, units, bytes);
+        memmove(bytes + point + 1, bytes + point, zoned.size - point);
+        bytes[point] = encoding->from_ascii['.'];
+        return;
+    }
     char text[BL_EDIT_SYMBOLS_MAX] = {0};
     edit_ascii(field, units, text);
     for (size_t i = 0; i < field->size; i++)
@@ -69,6 +86,14 @@ static bool edits_to(const bl_field *field, const bl_encoding *encoding, bl_int1
 bool bl_edit_read_number(const bl_field *field, const bl_encoding *encoding, const uint8_t *bytes,
                          bl_int128 *units) {
     const char *symbols = field->edit_symbols, floating = bl_picture_floating_symbol(symbols);
+    bl_number_format zoned;
+    size_t point = 0;
+    if (is_zoned(field, &zoned, &point)) {
+        uint8_t digits[BL_DIGITS_MAX + BL_PADDING_BYTES] = {0};
+        memcpy(digits, bytes, point);
+        memcpy(digits + point, bytes + point + 1, zoned.size - point);
+        return bytes[point] == encoding->from_ascii['.'] && bl_number_decode(&zoned, digits, units);
+    }
     const uint8_t *byte = bytes;
     *units = 0;
     for (const char *symbol = symbols; *symbol; byte += takes_a_byte(*symbol++)) {

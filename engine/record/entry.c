@@ -1,12 +1,13 @@
 #include "engine/record/entry.h"
 
 #include <ctype.h>
+#include <string.h>
 
 #include "engine/base/suggest.h"
+#include "engine/record/national.h"
 
 /* Not all compilers reserve these, so they may also be names. */
-#define UNSUPPORTED_CLAUSES                                                                                  \
-    "RENAMES|EXTERNAL|GLOBAL|BASED|TYPEDEF|TYPE|SAME|LIKE|CONSTANT|VOLATILE|DYNAMIC|GROUP-USAGE|DATE|COPY"
+#define UNSUPPORTED_CLAUSES "TYPEDEF|TYPE|SAME|LIKE|DYNAMIC"
 
 typedef struct {
     bl_arena *arena;
@@ -27,21 +28,34 @@ bool bl_entry_accept_integer(bl_tokens *tokens, uint32_t high, uint32_t *value) 
     return true;
 }
 
+static bool is_national(const bl_entry *entry) {
+    return entry->picture ? strpbrk(entry->picture->text, "Nn") != NULL
+                          : entry->storage.usage && entry->storage.usage->form == BL_FORM_NATIONAL;
+}
+
+static bool require_utf16(const parser *p) {
+    return bl_national_is_available() ||
+           bl_fail_at(p->tokens->error, p->entry->field->position,
+                      "national text needs UTF-16, which this system's iconv lacks");
+}
+
 static bool parse_picture(parser *p) {
     bl_tokens_take(p->tokens);
     bl_tokens_accept(p->tokens, "IS");
     if (p->tokens->next->kind != BL_TOKEN_PICTURE) return bl_tokens_unexpected(p->tokens, "a picture");
     p->entry->picture = bl_tokens_take(p->tokens);
-    return true;
+    return !is_national(p->entry) || require_utf16(p);
 }
 
 static bool parse_usage(parser *p) {
     bl_storage *storage = &p->entry->storage;
-    if (bl_tokens_accept(p->tokens, "USAGE")) bl_tokens_accept(p->tokens, "IS");
+    if (bl_tokens_accept(p->tokens, "USAGE|GROUP-USAGE")) bl_tokens_accept(p->tokens, "IS");
     const bl_token *word = p->tokens->next;
     storage->usage = bl_usage_find(word);
     if (!storage->usage) return bl_tokens_unexpected(p->tokens, "a usage such as DISPLAY, COMP or COMP-3");
     bl_tokens_take(p->tokens);
+    storage->is_unsigned = bl_token_is(p->tokens->next, "UNSIGNED");
+    if (storage->usage->form == BL_FORM_INTEGER) bl_tokens_accept(p->tokens, "SIGNED|UNSIGNED");
     if (storage->usage->form != BL_FORM_UNSUPPORTED) return true;
     bl_fail_at(p->tokens->error, word->position, "USAGE %s is not supported", word->text);
     return bl_fail_hint(p->tokens->error, "To carry the field's bytes unchanged, describe them as PIC X(n).");
@@ -151,10 +165,26 @@ static bool parse_synchronized(parser *p) {
     return true;
 }
 
+/* N'text' and NX'0041', which the tokenizer knows as a word and a literal. */
+static bool national_is_next(const bl_tokens *tokens) {
+    const bl_token *token = tokens->next + bl_token_is(tokens->next, "ALL");
+    return bl_token_is(token, "N|NX") && token[1].kind == BL_TOKEN_TEXT;
+}
+
+static bool read_literal(parser *p, bl_literal *literal) {
+    if (bl_token_is(p->tokens->next, "NULL|NULLS")) {
+        literal->position = bl_tokens_take(p->tokens)->position;
+        return bl_literal_from_text(p->arena, "0", p->encoding, literal, p->tokens->error);
+    }
+    if (is_national(p->entry) || national_is_next(p->tokens))
+        return require_utf16(p) && bl_literal_parse_national(p->arena, p->tokens, literal);
+    return bl_literal_parse(p->arena, p->tokens, p->encoding, literal);
+}
+
 static bool parse_literal(parser *p, const bl_literal **result) {
     bl_literal *literal = BL_NEW(p->arena, bl_literal);
     *result = literal;
-    return bl_literal_parse(p->arena, p->tokens, p->encoding, literal);
+    return read_literal(p, literal);
 }
 
 static bool parse_value(parser *p) {
@@ -168,7 +198,7 @@ static const struct {
     bool (*parse)(parser *p);
 } CLAUSES[] = {
     {"PIC", "PIC|PICTURE", parse_picture},
-    {"USAGE", "USAGE", parse_usage},
+    {"USAGE", "USAGE|GROUP-USAGE", parse_usage},
     {"VALUE", "VALUE|VALUES", parse_value},
     {"REDEFINES", "REDEFINES", parse_redefines},
     {"OCCURS", "OCCURS", parse_occurs},
@@ -189,7 +219,23 @@ static int find_clause(const bl_token *token) {
 }
 
 static bool is_name(const bl_token *token) {
-    return token->kind == BL_TOKEN_WORD && find_clause(token) < 0 && !bl_token_is(token, "COPY");
+    return token->kind == BL_TOKEN_WORD && find_clause(token) < 0;
+}
+
+/* Takes a clause that says nothing about the bytes. */
+static bool accept_idle_clause(bl_tokens *tokens) {
+    const bl_token *start = tokens->next;
+    bl_tokens_accept(tokens, "IS");
+    if (bl_tokens_accept(tokens, "EXTERNAL|GLOBAL|BASED|VOLATILE")) {
+        if (bl_tokens_accept(tokens, "AS")) bl_tokens_take(tokens);
+        return true;
+    }
+    if (bl_tokens_accept(tokens, "DATE") && bl_tokens_accept(tokens, "FORMAT")) {
+        bl_tokens_accept(tokens, "IS");
+        if (bl_tokens_take(tokens)->kind == BL_TOKEN_WORD) return true;
+    }
+    tokens->next = start;
+    return false;
 }
 
 static bool refuse_clause(const parser *p) {
@@ -199,9 +245,11 @@ static bool refuse_clause(const parser *p) {
     if (bl_token_is(token, UNSUPPORTED_CLAUSES))
         return bl_fail_at(error, token->position, "%s is not supported", token->text);
     bl_tokens_report_unexpected(p->tokens, "a clause or a period");
-    if (bl_token_is(token, ":|("))
+    if (bl_token_is(token, ":|(|-") || token->kind == BL_TOKEN_TEXT)
         return bl_fail_hint(error,
-                            "Replace any tag meant for COPY REPLACING, and write pictures without spaces.");
+                            "If this is a tag, use a copybook of one line: COPY name REPLACING ==:TAG:== BY "
+                            "==PREFIX==. Write pictures without spaces.");
+    if (bl_token_is(token, "RENAMES")) return bl_fail_hint(error, "RENAMES needs level 66.");
     if (token->kind != BL_TOKEN_WORD)
         return bl_fail_hint(error, "End every entry with a period and a space.");
     bl_suggestion suggestion = {.wanted = token->text};
@@ -218,6 +266,7 @@ bool bl_entry_parse(bl_arena *arena, bl_tokens *tokens, const bl_encoding *encod
     if (!bl_tokens_accept(tokens, "FILLER") && is_name(tokens->next))
         entry->field->name = bl_tokens_take(tokens)->text;
     while (!bl_tokens_accept(tokens, ".")) {
+        if (accept_idle_clause(tokens)) continue;
         int clause = find_clause(tokens->next);
         if (clause < 0) return refuse_clause(&p);
         if (seen[clause] && CLAUSES[clause].parse != parse_table_names)
@@ -229,27 +278,37 @@ bool bl_entry_parse(bl_arena *arena, bl_tokens *tokens, const bl_encoding *encod
     return check_table(&p);
 }
 
+bool bl_entry_parse_renames(bl_arena *arena, bl_tokens *tokens, bl_entry *entry) {
+    parser p = {arena, tokens, NULL, entry};
+    if (!is_name(tokens->next)) return bl_tokens_unexpected(tokens, "a name");
+    entry->field->name = bl_tokens_take(tokens)->text;
+    BL_TRY(bl_tokens_expect(tokens, "RENAMES") && parse_qualified_name(&p, &entry->first_renamed));
+    if (bl_tokens_accept(tokens, "THRU|THROUGH")) BL_TRY(parse_qualified_name(&p, &entry->last_renamed));
+    return bl_tokens_expect(tokens, ".");
+}
+
 bool bl_entry_parse_condition(bl_arena *arena, bl_tokens *tokens, const bl_encoding *encoding,
-                              bl_condition_name *condition) {
+                              bl_entry *owner, bl_condition_name *condition) {
+    parser p = {arena, tokens, encoding, owner};
     if (!is_name(tokens->next)) return bl_tokens_unexpected(tokens, "the name of the condition");
     condition->name = bl_tokens_take(tokens)->text;
     BL_TRY(bl_tokens_expect(tokens, "VALUE|VALUES"));
     bl_tokens_accept(tokens, "IS|ARE");
     do {
         bl_value_range range = {0};
-        BL_TRY(bl_literal_parse(arena, tokens, encoding, &range.low));
+        BL_TRY(read_literal(&p, &range.low));
         range.high = range.low;
         range.is_range = bl_tokens_accept(tokens, "THRU|THROUGH");
-        if (range.is_range) BL_TRY(bl_literal_parse(arena, tokens, encoding, &range.high));
+        if (range.is_range) BL_TRY(read_literal(&p, &range.high));
         BL_PUSH(arena, condition->values, range);
-    } while (bl_literal_is_next(tokens));
+    } while (bl_literal_is_next(tokens) || national_is_next(tokens));
     if (bl_token_is(tokens->next, "WHEN|SET|TO|FALSE")) {
         bl_tokens_accept(tokens, "WHEN");
         bl_tokens_accept(tokens, "SET");
         bl_tokens_accept(tokens, "TO");
         BL_TRY(bl_tokens_expect(tokens, "FALSE"));
         bl_tokens_accept(tokens, "IS");
-        BL_TRY(parse_literal(&(parser){arena, tokens, encoding}, &condition->false_value));
+        BL_TRY(parse_literal(&p, &condition->false_value));
     }
     return bl_tokens_expect(tokens, ".");
 }

@@ -4,7 +4,7 @@
 #include "engine/record/placement.h"
 #include "engine/record/storage.h"
 
-enum { LEVEL_RENAMES = 66, LEVEL_CONSTANT = 78, LEVEL_CONDITION = 88, VIEWS_SEARCHED_MAX = 255 };
+enum { LEVEL_CONDITION = 88, VIEWS_SEARCHED_MAX = 255 };
 
 typedef struct {
     bl_arena *arena;
@@ -23,19 +23,17 @@ static bool peek_level(const builder *b, uint32_t *level) {
     const bl_token *token = ahead.next;
     *level = 0;
     if (token->kind == BL_TOKEN_END) return true;
-    if (bl_token_is(token, "COPY|REPLACE|EXEC|FD|SD|TITLE")) {
-        bl_fail_at(b->error, token->position, "%s is not supported in a copybook", token->text);
-        return bl_fail_hint(b->error, "Keep only the data description entries, with any that it stands for.");
+    if (bl_token_is(token, "FD|SD")) {
+        bl_fail_at(b->error, token->position, "%s starts another file after the records of one", token->text);
+        return bl_fail_hint(b->error, "Give each file a copybook of its own.");
     }
     if (token->size > 2 || !bl_entry_accept_integer(&ahead, 99, level))
         return bl_tokens_unexpected(&ahead, "a level number");
-    if (*level == LEVEL_RENAMES || *level == LEVEL_CONSTANT)
-        return bl_fail_at(b->error, token->position, "level %u (%s) is not supported", *level,
-                          *level == LEVEL_RENAMES ? "RENAMES" : "a constant");
-    if ((*level > 0 && *level <= BL_LEVEL_MAX) || bl_level_is_record(*level) || *level == LEVEL_CONDITION)
+    if ((*level > 0 && *level <= BL_LEVEL_MAX) || bl_level_is_record(*level) || *level == LEVEL_CONDITION ||
+        *level == BL_LEVEL_RENAMES)
         return true;
     bl_fail_at(b->error, token->position, "there is no level %s", token->text);
-    return bl_fail_hint(b->error, "Levels are 01 to 49, 77 and 88.");
+    return bl_fail_hint(b->error, "Levels are 01 to 49, 66, 77, 78 and 88.");
 }
 
 /* The field must follow the one it names, with only other views of the same bytes between them. */
@@ -72,37 +70,54 @@ static bool check_surroundings(const builder *b, const bl_field *field) {
 static bool attach(const builder *b, bl_field *group, const bl_entry *entry) {
     bl_field *field = entry->field;
     if (entry->redefined_name) BL_TRY(resolve_redefines(b, group, entry->redefined_name, field));
-    if (group->children.count > 0) {
-        const bl_field *first = group->children.items[0];
-        if (b->use == BL_COPYBOOK_RECORD && bl_level_is_record(field->level)) {
-            if (!bl_level_is_record(first->level)) {
-                bl_fail_at(b->error, field->position, "level %02u follows fields that have no 01 level",
-                           field->level);
-                return bl_fail_hint(b->error, "Put an 01 level above the first field.");
-            }
-            field->redefines = first;
+    if (group->children.count > 0 && b->use == BL_COPYBOOK_RECORD && bl_level_is_record(field->level)) {
+        field->redefines = group->children.items[0];
+        if (!bl_level_is_record(field->redefines->level)) {
+            bl_fail_at(b->error, field->position, "level %02u follows fields that have no 01 level",
+                       field->level);
+            return bl_fail_hint(b->error, "Put an 01 level above the first field.");
         }
-        group->children.items[group->children.count - 1]->next_sibling = field;
     }
-    BL_PUSH(b->arena, group->children, field);
+    bl_field_adopt(b->arena, group, field);
     return check_surroundings(b, field);
 }
 
-static bool parse_condition(const builder *b, bl_field *field) {
-    bl_condition_name condition = {.position = bl_tokens_take(b->tokens)->position};
-    if (!field->parent) return bl_fail_at(b->error, condition.position, "level 88 needs a field before it");
-    BL_TRY(bl_entry_parse_condition(b->arena, b->tokens, b->convention->encoding, &condition));
-    BL_PUSH(b->arena, field->conditions, condition);
-    return true;
+/* Reads the level 88 entries that come next, and then peeks at the level after them. */
+static bool parse_conditions(const builder *b, bl_entry *owner, uint32_t *level) {
+    for (;;) {
+        BL_TRY(peek_level(b, level));
+        if (*level != LEVEL_CONDITION) return true;
+        bl_condition_name condition = {.position = bl_tokens_take(b->tokens)->position};
+        if (!owner->field->parent)
+            return bl_fail_at(b->error, condition.position, "level 88 needs a field before it");
+        BL_TRY(bl_entry_parse_condition(b->arena, b->tokens, b->convention->encoding, owner, &condition));
+        BL_PUSH(b->arena, owner->field->conditions, condition);
+    }
 }
 
-static bool parse_members(const builder *b, const bl_entry *group);
+static bl_field *start_field(const builder *b, const bl_field *parent, uint32_t level) {
+    const bl_field field = {
+        .level = level, .parent = parent, .position = bl_tokens_take(b->tokens)->position};
+    return bl_arena_copy(b->arena, &field, sizeof field);
+}
+
+/* It closes no group: copybooks that are pieced together have it in the middle of a record. */
+static bool parse_renames(const builder *b, const bl_entry *inner, uint32_t *level) {
+    while (inner->outer && !bl_level_is_record(inner->field->level))
+        inner = inner->outer;
+    bl_entry entry = {.field = start_field(b, inner->field, BL_LEVEL_RENAMES), .record = inner->field};
+    if (inner->field->children.count == 0)
+        return bl_fail_at(b->error, entry.field->position, "level 66 needs the fields of a record before it");
+    BL_TRY(bl_entry_parse_renames(b->arena, b->tokens, &entry));
+    BL_PUSH(b->arena, *b->linked, entry);
+    return parse_conditions(b, &entry, level);
+}
+
+static bool parse_members(const builder *b, bl_entry *group);
 
 static bool parse_field(const builder *b, const bl_entry *group, uint32_t level) {
-    bl_field *field = BL_NEW(b->arena, bl_field);
-    *field =
-        (bl_field){.level = level, .parent = group->field, .position = bl_tokens_take(b->tokens)->position};
-    bl_entry entry = {.field = field, .storage = group->storage};
+    bl_field *field = start_field(b, group->field, level);
+    bl_entry entry = {.field = field, .outer = group, .storage = group->storage};
     /* GnuCOBOL ignores SYNC on a group. */
     if (b->convention->dialect == BL_DIALECT_GNUCOBOL) entry.storage.is_synchronized = false;
     BL_TRY(bl_entry_parse(b->arena, b->tokens, b->convention->encoding, &entry));
@@ -116,14 +131,12 @@ static bool parse_field(const builder *b, const bl_entry *group, uint32_t level)
 
 /* Reads the conditions and fields that belong to an entry. Levels only rise on the way down, which bounds the
  * recursion. */
-static bool parse_members(const builder *b, const bl_entry *group) {
+static bool parse_members(const builder *b, bl_entry *group) {
     const bl_field *owner = group->field;
     for (uint32_t level = 0;;) {
-        BL_TRY(peek_level(b, &level));
-        if (level == LEVEL_CONDITION) {
-            BL_TRY(parse_condition(b, group->field));
-            continue;
-        }
+        BL_TRY(parse_conditions(b, group, &level));
+        while (level == BL_LEVEL_RENAMES)
+            BL_TRY(parse_renames(b, group, &level));
         if (level == 0) return true;
         if (owner->parent && bl_level_is_record(level)) return true;
         if (level <= owner->level && !bl_level_is_record(owner->level)) return true;
@@ -136,14 +149,28 @@ static bool parse_members(const builder *b, const bl_entry *group) {
     }
 }
 
+/* What comes before the records when they are cut from a program: headers, and the file's own entry. */
+static bool skip_preamble(bl_tokens *tokens) {
+    while (bl_token_is(tokens->next, "DATA|FILE|WORKING-STORAGE|LOCAL-STORAGE|LINKAGE") &&
+           bl_token_is(tokens->next + 1, "DIVISION|SECTION")) {
+        tokens->next += 2;
+        BL_TRY(bl_tokens_expect(tokens, "."));
+    }
+    if (!bl_tokens_accept(tokens, "FD|SD")) return true;
+    for (; !bl_tokens_accept(tokens, "."); tokens->next++)
+        if (tokens->next->kind == BL_TOKEN_END || bl_token_is(tokens->next, "PIC|PICTURE"))
+            return bl_tokens_unexpected(tokens, "the period that ends the file's entry");
+    return true;
+}
+
 const bl_field *bl_hierarchy_parse(bl_arena *arena, bl_tokens *tokens, bl_copybook_use use,
                                    const bl_convention *convention) {
     const builder b = {arena, tokens, use, convention, tokens->error, &(bl_entries){0}};
     bl_field *root = BL_NEW(arena, bl_field);
     root->position = tokens->next->position;
-    if (!parse_members(&b, &(bl_entry){.field = root}) ||
+    if (!skip_preamble(tokens) || !parse_members(&b, &(bl_entry){.field = root}) ||
         !bl_place_fields(root, convention->dialect, b.error) ||
-        !bl_links_resolve(root, b.linked, use, b.error))
+        !bl_links_resolve(arena, root, b.linked, use, b.error))
         return NULL;
     for (const bl_field *field = root; field; field = bl_field_next(root, field))
         if (!bl_storage_check(field, convention->encoding, b.error)) return NULL;

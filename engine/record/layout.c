@@ -32,6 +32,12 @@ const bl_field *bl_field_next(const bl_field *top, const bl_field *field) {
     return NULL;
 }
 
+void bl_field_adopt(bl_arena *arena, bl_field *group, bl_field *field) {
+    field->parent = group;
+    if (group->children.count > 0) group->children.items[group->children.count - 1]->next_sibling = field;
+    BL_PUSH(arena, group->children, field);
+}
+
 const char *bl_field_name(const bl_field *field) {
     return field->name ? field->name : "FILLER";
 }
@@ -74,8 +80,12 @@ static bool split_names(bl_arena *arena, const char *text, name_list *names) {
 bool bl_field_refuse_ambiguous(const char *name, const bl_field *first, const bl_field *second,
                                bl_error *error) {
     bl_fail(error, BL_RC_CANNOT_START, "\"%s\" names more than one field", name);
-    bl_error_detail(error, "They are on lines %u and %u of \"%s\".", first->position.line,
-                    second->position.line, first->position.path);
+    const bl_position a = first->position, b = second->position;
+    if (strcmp(a.path, b.path) == 0)
+        bl_error_detail(error, "They are on lines %u and %u of \"%s\".", a.line, b.line, a.path);
+    else
+        bl_error_detail(error, "They are on line %u of \"%s\" and line %u of \"%s\".", a.line, a.path, b.line,
+                        b.path);
     const bl_field *const pair[] = {first, second};
     for (size_t i = 0; i < 2; i++)
         for (const bl_field *group = pair[i]->parent; group; group = group->parent)

@@ -8,6 +8,7 @@
 enum {
     BL_RECORD_BYTES_MAX = 1 << 20,
     BL_LEVEL_MAX = 49,
+    BL_LEVEL_RENAMES = 66,
     BL_DIMENSIONS_MAX = 7, /* Tables inside tables. */
 };
 
@@ -75,7 +76,8 @@ struct bl_field {
     bool is_justified, is_blank_when_zero;
     uint8_t alignment;       /* The boundary that SYNC puts it on, or 0. */
     const bl_literal *value; /* Its VALUE clause, or NULL. */
-    /* The first field over these bytes. In a record, every later 01 level redefines the first. */
+    /* The first field over these bytes. In a record, every later 01 level redefines the first. A level 66
+     * redefines the first field that it renames, and comes after the other children of its record. */
     const bl_field *redefines;
     const bl_field *parent, *next_sibling;
     BL_VECTOR(bl_field *) children;
@@ -83,13 +85,16 @@ struct bl_field {
     bl_position position;
 };
 
+typedef BL_VECTOR(const char *) bl_copied_paths;
+
 typedef struct {
     /* A group without a name, whose children are the copybook's top entries and whose size is the record's.
      */
     const bl_field *root;
     bl_convention convention;
     const char *path;
-    bl_checksum text; /* Of the copybook. */
+    bl_checksum text; /* Of the copybook and the files that it copies. */
+    bl_copied_paths copied;
 } bl_layout;
 
 BL_INLINE bool bl_level_is_record(uint32_t level) {
@@ -99,6 +104,8 @@ BL_INLINE bool bl_level_is_record(uint32_t level) {
 /* The field after `field` in copybook order (a group comes before its children) within `top`, or NULL:
  * for (const bl_field *f = top; f; f = bl_field_next(top, f)). Takes constant time on average. */
 const bl_field *bl_field_next(const bl_field *top, const bl_field *field);
+/* Makes `field` the last child of `group`. */
+void bl_field_adopt(bl_arena *arena, bl_field *group, bl_field *field);
 /* "FILLER" for a field without a name. */
 const char *bl_field_name(const bl_field *field);
 /* Names match in any case. */

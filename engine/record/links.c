@@ -4,13 +4,16 @@
 #include <strings.h>
 
 #include "engine/base/suggest.h"
+#include "engine/record/renames.h"
 
 enum { NAMESAKES_MAX = 1000 };
 
 typedef struct {
+    bl_arena *arena;
     const bl_field *root;
     BL_VECTOR(const bl_field *) by_name;
     bl_copybook_use use;
+    size_t renaming_work;
     bl_error *error;
 } linker;
 
@@ -102,16 +105,45 @@ static bool link_counter(const linker *l, const bl_entry *entry) {
                         table->occurs);
 }
 
-bool bl_links_resolve(const bl_field *root, const bl_entries *entries, bl_copybook_use use, bl_error *error) {
+static bool find_renamed(const linker *l, const bl_field *alias, const bl_qualified_name *name,
+                         const bl_field **found) {
+    BL_TRY(find(l, alias->parent, name, found));
+    if (*found) return true;
+    bl_fail_at(l->error, name->position, "\"%s\" renames \"%s\", which is not in the record before it",
+               bl_field_name(alias), name->parts.items[0]);
+    suggest(l, alias->parent, name);
+    return false;
+}
+
+static bool link_alias(linker *l, const bl_entry *entry) {
+    const bl_field *first = NULL;
+    BL_TRY(find_renamed(l, entry->field, &entry->first_renamed, &first));
+    const bl_field *last = first;
+    if (entry->last_renamed.parts.count > 0)
+        BL_TRY(find_renamed(l, entry->field, &entry->last_renamed, &last));
+    return bl_renames_define(l->arena, entry->field, first, last, &l->renaming_work, l->error);
+}
+
+/* Counters come first, since RENAMES may not span a table that has one. */
+static bool link_all(linker *l, const bl_entries *entries) {
+    BL_EACH (entry, *entries)
+        if (!entry->record) BL_TRY(link_counter(l, entry));
+    BL_EACH (entry, *entries)
+        if (entry->record) BL_TRY(link_alias(l, entry));
+    BL_EACH (entry, *entries)
+        if (entry->record) bl_field_adopt(l->arena, entry->record, entry->field);
+    return true;
+}
+
+bool bl_links_resolve(bl_arena *arena, const bl_field *root, const bl_entries *entries, bl_copybook_use use,
+                      bl_error *error) {
     if (entries->count == 0) return true;
     bl_arena scratch = {0};
-    linker l = {.root = root, .use = use, .error = error};
+    linker l = {.arena = arena, .root = root, .use = use, .error = error};
     for (const bl_field *field = root; field; field = bl_field_next(root, field))
         if (field->name) BL_PUSH(&scratch, l.by_name, field);
     if (l.by_name.items) qsort(l.by_name.items, l.by_name.count, sizeof(const bl_field *), compare_names);
-    bool ok = true;
-    for (size_t i = 0; ok && i < entries->count; i++)
-        ok = link_counter(&l, &entries->items[i]);
+    const bool ok = link_all(&l, entries);
     bl_arena_free(&scratch);
     return ok;
 }

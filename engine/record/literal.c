@@ -41,21 +41,21 @@ static bool encode(bl_arena *arena, const char *text, const bl_encoding *encodin
     return ok;
 }
 
-bool bl_literal_parse(bl_arena *arena, bl_tokens *tokens, const bl_encoding *encoding, bl_literal *literal) {
-    *literal = (bl_literal){.position = tokens->next->position};
-    literal->repeats = bl_tokens_accept(tokens, "ALL");
+/* After any ALL or N. `encoding` is NULL for a national literal. */
+static bool parse_content(bl_arena *arena, bl_tokens *tokens, const bl_encoding *encoding,
+                          bl_literal *literal) {
     if (!bl_literal_is_next(tokens) || bl_token_is(tokens->next, "ALL"))
         return bl_tokens_unexpected(tokens, "a literal");
     const bl_token *token = bl_tokens_take(tokens);
     int figurative = find_figurative(token);
     if (figurative >= 0) {
-        int character = FIGURATIVES[figurative].character;
-        uint8_t byte = FIGURATIVES[figurative].is_raw ? (uint8_t)character : encoding->from_ascii[character];
-        literal->is_number = character == '0';
-        literal->bytes = bl_arena_copy(arena, &byte, 1);
-        literal->size = 1;
-        if (!FIGURATIVES[figurative].is_raw) literal->text = bl_arena_printf(arena, "%c", character);
+        const char *character = bl_arena_printf(arena, "%c", FIGURATIVES[figurative].character);
+        literal->is_number = *character == '0';
         literal->repeats = true;
+        if (!FIGURATIVES[figurative].is_raw)
+            return encode(arena, character, encoding, literal, tokens->error);
+        literal->bytes = (const uint8_t *)character;
+        literal->size = 1;
         return true;
     }
     if (token->kind == BL_TOKEN_HEX) {
@@ -66,6 +66,29 @@ bool bl_literal_parse(bl_arena *arena, bl_tokens *tokens, const bl_encoding *enc
     literal->is_number = token->kind == BL_TOKEN_NUMBER && !literal->repeats;
     literal->number = token->number;
     return encode(arena, token->text, encoding, literal, tokens->error);
+}
+
+bool bl_literal_parse(bl_arena *arena, bl_tokens *tokens, const bl_encoding *encoding, bl_literal *literal) {
+    *literal = (bl_literal){.position = tokens->next->position};
+    literal->repeats = bl_tokens_accept(tokens, "ALL");
+    return parse_content(arena, tokens, encoding, literal);
+}
+
+bool bl_literal_parse_national(bl_arena *arena, bl_tokens *tokens, bl_literal *literal) {
+    *literal = (bl_literal){.is_national = true, .position = tokens->next->position};
+    literal->repeats = bl_tokens_accept(tokens, "ALL");
+    if (bl_token_is(tokens->next, "NX") && tokens->next[1].kind == BL_TOKEN_TEXT) {
+        bl_token hex = tokens->next[1];
+        tokens->next += 2;
+        BL_TRY(bl_token_read_hex(arena, &hex, tokens->error));
+        literal->bytes = (const uint8_t *)hex.text;
+        literal->size = (uint32_t)hex.size;
+    } else {
+        bl_tokens_accept(tokens, "N");
+        BL_TRY(parse_content(arena, tokens, NULL, literal));
+    }
+    return literal->repeats || literal->size % 2 == 0 ||
+           bl_fail_at(tokens->error, literal->position, "a national character takes four hexadecimal digits");
 }
 
 bool bl_literal_from_text(bl_arena *arena, const char *text, const bl_encoding *encoding, bl_literal *literal,

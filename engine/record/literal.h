@@ -18,6 +18,8 @@ typedef struct {
 
 bool bl_literal_is_next(const bl_tokens *tokens);
 bool bl_literal_parse(bl_arena *arena, bl_tokens *tokens, const bl_encoding *encoding, bl_literal *literal);
+/* Also takes N'text' and NX'0041', and gives UTF-16BE. */
+bool bl_literal_parse_national(bl_arena *arena, bl_tokens *tokens, bl_literal *literal);
 /* From UTF-8 text that did not come through the tokenizer. It is also a number if it reads as one. */
 bool bl_literal_from_text(bl_arena *arena, const char *text, const bl_encoding *encoding, bl_literal *literal,
                           bl_error *error);

@@ -22,11 +22,13 @@ bl_range bl_number_capacity(const bl_number_format *format) {
 }
 
 bl_range bl_number_range(const bl_number_format *format) {
-    if (format->usage != BL_BINARY || format->is_native) return bl_number_capacity(format);
+    if (format->usage != BL_BINARY || format->is_native || format->size > 8)
+        return bl_number_capacity(format);
     return format->size < 8 ? storage_range(format) : digits_range(format, BL_NARROW_DIGITS_MAX);
 }
 
 bool bl_number_is_narrow(const bl_number_format *format) {
+    if (format->lacks_sign) return false;
     return is_native_binary(format) ? format->size < 8 : format->digits <= BL_NARROW_DIGITS_MAX;
 }
 
@@ -59,7 +61,33 @@ void bl_number_encode_narrow(const bl_number_format *format, int64_t value, uint
     WITH_SHAPE(format, store_narrow(&shape, (word)value, bytes));
 }
 
+/* Two rare formats have no kernels and go a byte at a time: COMP-6, and binary past 8 bytes. */
+static bool is_rare(const bl_number_format *format) {
+    return format->lacks_sign || (format->usage == BL_BINARY && format->size > 8);
+}
+
+static bool decode_rare(const bl_number_format *format, const uint8_t *bytes, bl_int128 *value) {
+    bl_uint128 bits = 0;
+    for (size_t i = 0; i < format->size; i++) {
+        const unsigned byte = bytes[format->is_little_endian ? format->size - 1 - i : i];
+        if (i == 0 && format->is_signed && byte >= 0x80) bits = ~bits;
+        if (format->lacks_sign && (byte >> 4 > 9 || byte % 16 > 9)) return false;
+        bits = format->lacks_sign ? bits * 100 + (byte - (byte >> 4) * 6) : bits << 8 | byte;
+    }
+    const bl_range range = bl_number_range(format);
+    if ((bl_int128)bits < range.low || (bl_int128)bits > range.high) return false;
+    *value = (bl_int128)bits;
+    return true;
+}
+
+static void encode_rare(const bl_number_format *format, bl_uint128 bits, uint8_t *bytes) {
+    for (size_t i = 0; i < format->size; i++, bits = format->lacks_sign ? bits / 100 : bits >> 8)
+        bytes[format->is_little_endian ? i : format->size - 1 - i] =
+            (uint8_t)(format->lacks_sign ? bits % 100 / 10 << 4 | bits % 10 : bits);
+}
+
 static bool decode_wide(const bl_number_format *format, const uint8_t *bytes, bl_int128 *value) {
+    if (is_rare(format)) return decode_rare(format, bytes, value);
     const number_shape shape = shape_of(format);
     if (shape.style == BINARY) {
         const word bits = read_binary(&shape, bytes, 0);
@@ -98,8 +126,9 @@ static void encode_wide_decimal(const bl_number_format *format, bl_int128 value,
 }
 
 void bl_number_encode(const bl_number_format *format, bl_int128 value, uint8_t *bytes) {
-    /* A binary number is its low 64 bits, however wide. */
-    if (format->usage == BL_BINARY || bl_number_is_narrow(format))
+    if (is_rare(format))
+        encode_rare(format, (bl_uint128)value, bytes);
+    else if (format->usage == BL_BINARY || bl_number_is_narrow(format)) /* The low 64 bits will do. */
         bl_number_encode_narrow(format, (int64_t)value, bytes);
     else
         encode_wide_decimal(format, value, bytes);

@@ -22,6 +22,7 @@ typedef struct {
     bool sign_leads, sign_is_separate; /* Zoned only. */
     bool is_native;                    /* COMP-5: holds whatever its bytes can, past its picture. */
     bool is_little_endian;
+    bool lacks_sign; /* COMP-6: packed, with a digit in its last half-byte. */
 } bl_number_format;
 
 typedef struct {
@@ -35,7 +36,7 @@ typedef struct {
 bl_range bl_number_capacity(const bl_number_format *format);
 /* What may be read: more than the capacity for COMP, since some compilers store past the picture. */
 bl_range bl_number_range(const bl_number_format *format);
-/* Whether every value has at most 18 digits. */
+/* Whether the kernels and the narrow functions take it. Every value then has at most 18 digits. */
 bool bl_number_is_narrow(const bl_number_format *format);
 /* "packed decimal", for messages. */
 const char *bl_number_usage_name(const bl_number_format *format);

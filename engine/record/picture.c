@@ -114,6 +114,11 @@ static bool read_digits(const char **at, char leader, int *digits, int *scale) {
     return true;
 }
 
+/* S9(3).99 is no compiler's, but extracts have it: a zoned number with its point written out. */
+static bool is_zoned_with_point(const picture *p) {
+    return strspn(p->symbols, "S9.") == p->length && p->symbols[p->length - 1] == '9';
+}
+
 /* Without its simple insertions, a number is: [S] or [sign] [$] digits [$] [sign]. */
 static bool read_number(const picture *p, bool is_edited, int *digits, int *scale) {
     char bare[sizeof p->symbols] = {0}, *end = bare;
@@ -121,7 +126,7 @@ static bool read_number(const picture *p, bool is_edited, int *digits, int *scal
         if (!strchr("B0/,R", *symbol)) *end++ = *symbol;
     const char floating = bl_picture_floating_symbol(bare), *at = bare;
     const char leader = (char)(floating ? floating : p->seen['*'] ? '*' : 'Z');
-    int signs = skip_one(&at, is_edited ? "" : "S"), currencies = 0;
+    int signs = skip_one(&at, is_edited && !is_zoned_with_point(p) ? "" : "S"), currencies = 0;
     if (*at != floating) signs += skip_one(&at, "+-");
     if (*at != floating) currencies += skip_one(&at, "$");
     /* The first of a floating string holds no digit. */

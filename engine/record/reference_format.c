@@ -143,16 +143,33 @@ static void add_continuation(reader *r, span code) {
     }
 }
 
-static void obey_directive(reader *r, span text) {
-    const char *start = text.start;
-    if (accept(&text, ">>") && accept(&text, "SOURCE")) {
-        accept(&text, "FORMAT");
-        accept(&text, "IS");
-        r->format = starts_with(text, "FREE") ? BL_FREE_FORMAT : BL_FIXED_FORMAT;
-        if (accept(&text, "FREE") || accept(&text, "FIXED")) return;
-    }
-    refuse(r, start, "this compiler directive is not supported",
-           "The only ones are >>SOURCE FORMAT FIXED and >>SOURCE FORMAT FREE.");
+static bool accept_format(reader *r, span *text) {
+    const bool is_free = accept(text, "FREE");
+    if (!is_free && !accept(text, "FIXED")) return false;
+    r->format = is_free ? BL_FREE_FORMAT : BL_FIXED_FORMAT;
+    return true;
+}
+
+static bool accept_any(span *text, const char *const *words) {
+    while (*words && !accept(text, *words))
+        words++;
+    return *words != NULL;
+}
+
+static bool obeys_directive(reader *r, span text) {
+    static const char *const IDLE[] = {"PAGE", "LISTING", "TURN", "CALLINTERFACE", "D ", NULL};
+    static const char *const MARKS[] = {"\"", "'", "(", ")", NULL};
+    accept(&text, ">>");
+    accept(&text, "$");
+    if (accept_any(&text, IDLE)) return true;
+    const bool is_setting = accept(&text, "SET");
+    if (!accept(&text, "SOURCE")) return false;
+    accept(&text, "FORMAT");
+    accept(&text, "IS");
+    accept_any(&text, MARKS);
+    BL_TRY(accept_format(r, &text));
+    accept_any(&text, MARKS);
+    return !is_setting || text.start == text.end; /* Another setting could change sizes. */
 }
 
 static bool is_directive(span text) {
@@ -160,6 +177,8 @@ static bool is_directive(span text) {
 }
 
 static bool only_shapes_listing(span text) {
+    span title = text;
+    if (accept(&title, "TITLE") && title.start < title.end && is_quote(*title.start)) return true;
     if (!accept(&text, "EJECT") && !accept(&text, "SKIP1") && !accept(&text, "SKIP2") &&
         !accept(&text, "SKIP3"))
         return false;
@@ -167,7 +186,9 @@ static bool only_shapes_listing(span text) {
     return text.start == text.end;
 }
 
-static bool starts_with_level(span text) {
+static bool starts_entry(span text) {
+    span rest = text;
+    if (accept_any(&rest, (const char *const[]){"COPY ", "REPLACE ", "FD ", NULL})) return true;
     size_t digits = 0;
     while (digits < span_size(text) && isdigit((unsigned char)text.start[digits]))
         digits++;
@@ -178,10 +199,12 @@ static void read_code(reader *r, span code) {
     span text = trim(code);
     if (text.start == text.end || *text.start == '*' || only_shapes_listing(text)) return;
     if (is_directive(text)) {
-        obey_directive(r, text);
+        if (!obeys_directive(r, text))
+            refuse(r, text.start, "this compiler directive is not supported",
+                   "It could change the layout. Keep the lines that apply, and remove it.");
         return;
     }
-    r->reading->level_lines += starts_with_level(text);
+    r->reading->level_lines += starts_entry(text);
     add_code(r, code, false);
 }
 

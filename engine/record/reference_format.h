@@ -8,7 +8,8 @@ typedef enum { BL_FIXED_FORMAT, BL_FREE_FORMAT } bl_reference_format;
 
 typedef struct {
     bl_source source;
-    /* How much the result looks like a copybook: lines that start with a level or end with a period. */
+    /* How much the result looks like a copybook: lines that start an entry or a COPY, or end with a period.
+     */
     size_t level_lines, period_lines;
     bool is_valid;
     bl_error error; /* Unless it is valid. */

@@ -84,12 +84,12 @@ static size_t first_invalid_byte(const bl_number_format *format, const uint8_t *
 
 static void show_packed_fault(bl_buffer *text, const bl_number_format *format, size_t index, uint8_t byte) {
     unsigned high = byte >> 4, low = byte & 15U;
-    bool holds_sign = index + 1 == format->size;
+    bool holds_sign = index + 1 == format->size && !format->lacks_sign;
     if (high > 9 || (low > 9 && !holds_sign))
         bl_buffer_printf(text, "byte %zu holds the digit %X", index + 1, high > 9 ? high : low);
     else if (holds_sign && low <= 9)
         bl_buffer_printf(text, "it ends in %X, which is not a sign", low);
-    else if (index == 0 && high > 0 && format->digits % 2 == 0)
+    else if (index == 0 && high > 0 && format->digits % 2 == format->lacks_sign)
         bl_buffer_printf(text, "it has more than the %d digits of its picture", format->digits);
     else
         bl_buffer_append_text(text, "it has a minus sign, but its picture has no S");

@@ -76,20 +76,23 @@ static bool scan_quoted(scanner *s, bl_token *token) {
     return true;
 }
 
-static bool scan_hex(scanner *s, bl_token *token) {
-    s->at++;
-    BL_TRY(scan_quoted(s, token));
+bool bl_token_read_hex(bl_arena *arena, bl_token *token, bl_error *error) {
     if (token->size == 0 || token->size % 2 || strspn(token->text, "0123456789abcdefABCDEF") != token->size) {
-        bl_fail_at(s->error, token->position, "X'%s' is not a hexadecimal literal", token->text);
-        return bl_fail_hint(s->error, "Write two of 0-9 and A-F for each byte.");
+        bl_fail_at(error, token->position, "X'%s' is not a hexadecimal literal", token->text);
+        return bl_fail_hint(error, "Write two of 0-9 and A-F for each byte.");
     }
     token->size /= 2;
-    char *bytes = bl_arena_alloc(s->arena, token->size + 1);
+    char *bytes = bl_arena_alloc(arena, token->size + 1);
     for (size_t i = 0; i < token->size; i++)
         bytes[i] = (char)strtol((char[]){token->text[2 * i], token->text[2 * i + 1], '\0'}, NULL, 16);
     token->kind = BL_TOKEN_HEX;
     token->text = bytes;
     return true;
+}
+
+static bool scan_hex(scanner *s, bl_token *token) {
+    s->at++;
+    return scan_quoted(s, token) && bl_token_read_hex(s->arena, token, s->error);
 }
 
 /* A sign belongs to a number only at the start of an operand: "A -1" is two operands, "(A)-1" is not. */

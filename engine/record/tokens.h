@@ -33,6 +33,9 @@ typedef struct {
 /* Drops `*>` comments and the commas and semicolons that separate. */
 bool bl_tokenize(bl_arena *arena, const bl_source *source, bl_tokens *tokens, bl_error *error);
 
+/* Turns a TEXT token of hexadecimal digits into a HEX token. */
+bool bl_token_read_hex(bl_arena *arena, bl_token *token, bl_error *error);
+
 /* `words` is one upper-case word or symbol, or several with | between them: "THRU|THROUGH". */
 bool bl_token_is(const bl_token *token, const char *words);
 const bl_token *bl_tokens_take(bl_tokens *tokens);

@@ -7,8 +7,12 @@ typedef enum {
     BL_FORM_DISPLAY,
     BL_FORM_NATIONAL,
     BL_FORM_PACKED,
+    BL_FORM_DIGITS, /* Packed without a sign. */
     BL_FORM_BINARY,
-    BL_FORM_NATIVE, /* Binary in the machine's byte order, that holds whatever its bytes can. */
+    BL_FORM_COMPACT, /* Big-endian in as few bytes as hold the picture. */
+    BL_FORM_NATIVE,  /* Binary in the machine's byte order, that holds whatever its bytes can. */
+    BL_FORM_INTEGER, /* Native, without a picture. */
+    BL_FORM_ADDRESS, /* The same without a sign. */
     BL_FORM_FLOAT,
     BL_FORM_UNSUPPORTED,
 } bl_usage_form;

@@ -1,7 +1,5 @@
 /* Pairs the fields of two groups by name, for MOVE, ADD and SUBTRACT CORRESPONDING. */
-#include "engine/rules/parse/parser.h"
-
-enum { RENAMES_LEVEL = 66 };
+#include "engine/rules/parse/opaque.h"
 
 static bool require_group(bl_parser *p, bl_reference *group) {
     const bl_area *area = &p->scope->areas.items[group->area];
@@ -28,7 +26,7 @@ bool bl_parse_source_group(bl_parser *p, bl_reference *group) {
 }
 
 static bool takes_part(const bl_field *field) {
-    return field->name && !field->redefines && !field->occurs && field->level != RENAMES_LEVEL;
+    return field->name && !field->redefines && !field->occurs;
 }
 
 static const bl_field *find_namesake(const bl_field *group, const bl_field *field) {
@@ -38,24 +36,37 @@ static const bl_field *find_namesake(const bl_field *group, const bl_field *fiel
     return NULL;
 }
 
+static bool pair_opaque(bl_parser *p, bl_reference from, bl_reference to, bool only_numbers,
+                        bl_pairs *pairs) {
+    if (only_numbers && from.field->kind != BL_FIELD_FLOAT && to.field->kind != BL_FIELD_FLOAT) return true;
+    if (only_numbers || !bl_opaque_are_alike(from.field, to.field))
+        return bl_opaque_refuse(p, bl_field_is_opaque(to.field) ? to.field : from.field, to.position);
+    BL_PUSH(&p->scratch, *pairs, (bl_pair){bl_node_field(p, bl_opaque_wrap(p, from)), bl_opaque_wrap(p, to)});
+    return true;
+}
+
 /* No table is entered, so the groups' subscripts serve for their fields. */
-static void pair_up(bl_parser *p, bl_reference from, bl_reference to, bool only_numbers, bl_pairs *pairs) {
+static bool pair_up(bl_parser *p, bl_reference from, bl_reference to, bool only_numbers, bl_pairs *pairs) {
     const bl_field *source = from.field, *target = to.field;
     BL_EACH (child, source->children) {
         from.field = *child;
         to.field = takes_part(*child) ? find_namesake(target, *child) : NULL;
         if (!to.field) continue;
+        const bool has_opaque = bl_field_is_opaque(from.field) || bl_field_is_opaque(to.field);
         if (from.field->kind == BL_FIELD_GROUP && to.field->kind == BL_FIELD_GROUP)
-            pair_up(p, from, to, only_numbers, pairs);
+            BL_TRY(pair_up(p, from, to, only_numbers, pairs));
+        else if (has_opaque)
+            BL_TRY(pair_opaque(p, from, to, only_numbers, pairs));
         else if (!only_numbers || (from.field->kind == BL_FIELD_NUMBER && to.field->kind == BL_FIELD_NUMBER))
             BL_PUSH(&p->scratch, *pairs, (bl_pair){bl_node_field(p, from), to});
     }
+    return true;
 }
 
 bool bl_parse_pairs(bl_parser *p, const bl_reference *source, bool only_numbers, bl_pairs *pairs) {
     bl_target target;
     BL_TRY(bl_parse_target(p, false, &target) && require_group(p, &target.reference));
-    pair_up(p, *source, target.reference, only_numbers, pairs);
+    BL_TRY(pair_up(p, *source, target.reference, only_numbers, pairs));
     if (pairs->count > 0) return true;
     bl_fail_at(p->error, target.reference.position, "no %s of %s corresponds to one of %s",
                only_numbers ? "number" : "field", bl_reference_describe(p, source),

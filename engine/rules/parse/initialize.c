@@ -2,12 +2,12 @@
  */
 #include <string.h>
 
-#include "engine/rules/parse/parser.h"
+#include "engine/record/national.h"
+#include "engine/rules/parse/opaque.h"
 
 enum {
     MOVES_MAX = 10000, /* For one statement. */
     BYTES_PER_NODE = 64,
-    RENAMES_LEVEL = 66,
 };
 
 typedef enum { ALPHABETIC, ALPHANUMERIC, ALPHANUMERIC_EDITED, NUMERIC, NUMERIC_EDITED, CATEGORIES } category;
@@ -41,10 +41,6 @@ static category category_of(const bl_reference *item) {
     return ALPHABETIC;
 }
 
-static bool is_another_view(const bl_field *field) {
-    return field->redefines || field->level == RENAMES_LEVEL;
-}
-
 static bool is_kept_filler(const initializer *job, const bl_field *field) {
     return !field->name && field->kind != BL_FIELD_GROUP && !job->with_filler;
 }
@@ -56,11 +52,14 @@ static bool draw_blank(const initializer *job, const bl_field *field, uint8_t *b
     if (field->kind == BL_FIELD_NUMBER) bl_number_encode(&field->number, 0, bytes);
     if (field->kind == BL_FIELD_TEXT)
         memset(bytes, job->parser->scope->encoding->from_ascii[' '], field->size);
-    if (field->kind != BL_FIELD_GROUP) return field->kind == BL_FIELD_NUMBER || field->kind == BL_FIELD_TEXT;
+    if (field->kind == BL_FIELD_FLOAT) memset(bytes, 0, field->size);
+    if (field->kind == BL_FIELD_NATIONAL) bl_national_fill_spaces(bytes, field->size);
+    if (field->kind != BL_FIELD_GROUP)
+        return field->kind != BL_FIELD_EDITED_NUMBER && field->kind != BL_FIELD_EDITED_TEXT;
     uint32_t drawn = 0;
     BL_EACH (each, field->children) {
         const bl_field *child = *each;
-        if (is_another_view(child)) continue;
+        if (child->redefines) continue;
         BL_TRY(child->offset == field->offset + drawn && draw_blank(job, child, bytes + drawn));
         drawn += child->size;
         for (uint32_t entry = 1; entry < child->occurs; entry++, drawn += child->size)
@@ -108,14 +107,27 @@ static bool initialize_table(initializer *job, bl_reference group, const bl_fiel
     return true;
 }
 
+static bool initialize_opaque(initializer *job, bl_reference item) {
+    bl_parser *p = job->parser;
+    const bool is_float = item.field->kind == BL_FIELD_FLOAT;
+    if (job->is_replacing)
+        return !is_float || !job->values[NUMERIC] || bl_opaque_refuse(p, item.field, item.position);
+    const bl_literal blank = {.bytes = bl_arena_copy(p->arena, is_float ? "\0\0" : "\0 ", 2),
+                              .size = 2,
+                              .repeats = true,
+                              .position = job->position};
+    return emit(job, bl_node_literal(p, blank), bl_opaque_wrap(p, item));
+}
+
 static bool initialize(initializer *job, bl_reference item) {
     BL_TRY(bl_parse_spend(job->parser, 1, job->position));
+    if (bl_field_is_opaque(item.field)) return initialize_opaque(job, item);
     if (bl_reference_kind(&item) != BL_FIELD_GROUP) {
         const bl_expression *value = job->values[category_of(&item)];
         return !value || emit(job, value, item);
     }
     BL_EACH (child, item.field->children) {
-        if (is_another_view(*child) || is_kept_filler(job, *child)) continue;
+        if ((*child)->redefines || is_kept_filler(job, *child)) continue;
         bl_reference part = item;
         part.field = *child;
         BL_TRY((*child)->occurs ? initialize_table(job, item, *child) : initialize(job, part));
@@ -161,12 +173,28 @@ static bool parse_phrases(bl_parser *p, initializer *job) {
     return true;
 }
 
+static bool parse_item(bl_parser *p, bl_reference *item) {
+    const bl_tokens start = p->tokens;
+    const bl_symbol *symbol = NULL;
+    BL_TRY(bl_parse_name(p, (bl_wanted){"a field", BL_SYMBOLS_OF_DATA}, &symbol));
+    if ((symbol->kind & BL_SYMBOLS_OF_BYTES) && bl_field_is_opaque(symbol->field))
+        return bl_parse_any_reference(p, symbol, start.next->position, item) && bl_store_check_area(p, item);
+    p->tokens = start;
+    bl_target target;
+    BL_TRY(bl_parse_target(p, false, &target));
+    *item = target.reference;
+    if (item->field->level != BL_LEVEL_RENAMES || bl_reference_kind(item) != BL_FIELD_GROUP) return true;
+    bl_fail_at(p->error, item->position, "INITIALIZE cannot take %s, which is a level 66",
+               bl_reference_describe(p, item));
+    return bl_fail_hint(p->error, "Name the fields that it renames.");
+}
+
 bool bl_parse_initialize(bl_parser *p, const bl_token *verb, bl_statements *out) {
     BL_VECTOR(bl_reference) items = {0};
     do {
-        bl_target target;
-        BL_TRY(bl_parse_target(p, false, &target));
-        BL_PUSH(&p->scratch, items, target.reference);
+        bl_reference item;
+        BL_TRY(parse_item(p, &item));
+        BL_PUSH(&p->scratch, items, item);
     } while (bl_parse_is_name(p, p->tokens.next) && category_next(p) == CATEGORIES);
     initializer job = {.parser = p, .position = verb->position, .out = out};
     BL_TRY(parse_phrases(p, &job));

@@ -1,5 +1,5 @@
 /* What follows a field's name: subscripts, then reference modification. Constants are checked here. */
-#include "engine/rules/parse/parser.h"
+#include "engine/rules/parse/opaque.h"
 
 /* The value of a whole expression that is made of literals, unless it is too large to work out. */
 static bool fold(const bl_expression *expression, bl_int128 *value) {
@@ -104,11 +104,19 @@ static bool parse_modification(bl_parser *p, bl_reference *reference) {
     return bl_parse_close(p, open);
 }
 
-bool bl_parse_reference(bl_parser *p, const bl_symbol *symbol, bl_position position,
-                        bl_reference *reference) {
+bool bl_parse_any_reference(bl_parser *p, const bl_symbol *symbol, bl_position position,
+                            bl_reference *reference) {
     *reference = (bl_reference){.area = symbol->index, .field = symbol->field, .position = position};
     BL_TRY(parse_subscripts(p, symbol->name, reference));
-    return symbol->condition || !modification_is_next(p) || parse_modification(p, reference);
+    if (symbol->condition || !modification_is_next(p)) return true;
+    return bl_field_is_opaque(symbol->field) ? bl_opaque_refuse(p, symbol->field, position)
+                                             : parse_modification(p, reference);
+}
+
+bool bl_parse_reference(bl_parser *p, const bl_symbol *symbol, bl_position position,
+                        bl_reference *reference) {
+    if (bl_field_is_opaque(symbol->field)) return bl_opaque_refuse(p, symbol->field, position);
+    return bl_parse_any_reference(p, symbol, position, reference);
 }
 
 bl_extent bl_reference_extent(const bl_reference *reference) {
