@@ -70,6 +70,7 @@ def test_text_matches_gnucobol(layout, tmp_path, statements):
         ("COPY PART OF LIB.", "lib/part.cpy"),
         ("COPY PART IN SYSLIB.", "PART.cpy"),
         ("COPY PART.", "common/PART.cpy"),
+        (f"{'':7}COPY PART{'':70}SUPPRESS.", "PART.cpy"),
         ("EXEC SQL INCLUDE PART END-EXEC.", "PART.cpy"),
     ],
 )

@@ -231,7 +231,13 @@ def test_renames(layout):
 
 @pytest.mark.parametrize(
     ("description", "size"),
-    [("9(19) COMP", 9), ("S9(28) COMP", 12), ("S9(38) COMP-5", 16), ("S9(3).99", 6), ("99 LEADING SEPARATE", 3)],
+    [
+        ("9(19) COMP", 9),
+        ("S9(28) COMP", 12),
+        ("S9(38) COMP-5", 16),
+        ("S9(3).99", 6),
+        ("99 LEADING SEPARATE", 3),
+    ],
 )
 def test_sizes_that_no_compiler_judges(layout, description, size):
     assert places(layout(f"05 F PIC {description}."))["F"] == (0, size)

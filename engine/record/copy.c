@@ -46,14 +46,17 @@ static bool read_words(copier *c, const bl_source *source, bl_words *words) {
     bl_reading fixed, free_form;
     bl_reference_format_read(c->replacer.arena, source, BL_FIXED_FORMAT, &fixed);
     bl_reference_format_read(c->replacer.arena, source, BL_FREE_FORMAT, &free_form);
-    const bool is_in_doubt =
-        free_form.level_lines <= fixed.level_lines && strcmp(fixed.source.text, free_form.source.text) != 0;
+    /* Cards stay cards, whichever format the file that copies them is in. */
+    const bool is_cards = c->depth > 0 && free_form.level_lines == 0 && fixed.level_lines > 0;
+    const bool is_in_doubt = !is_cards && free_form.level_lines <= fixed.level_lines &&
+                             strcmp(fixed.source.text, free_form.source.text) != 0;
     if (is_in_doubt && !c->result->first_doubt.path) {
         c->result->first_doubt = first_difference(&fixed.source, &free_form.source);
         c->result->looks_free =
             free_form.level_lines == fixed.level_lines && free_form.period_lines > fixed.period_lines;
     }
-    const bl_reading *reading = is_in_doubt && c->result->format == BL_FIXED_FORMAT ? &fixed : &free_form;
+    const bl_reading *reading =
+        is_cards || (is_in_doubt && c->result->format == BL_FIXED_FORMAT) ? &fixed : &free_form;
     if (!reading->is_valid) *c->error = reading->error;
     *words = bl_words_split(c->replacer.arena, &reading->source);
     return reading->is_valid;
