@@ -169,7 +169,7 @@ def file_row(plan, name):
         ("  - name: post", "    §name: post", ["must be a list"]),
         ("    update:", "    §sort:", ['"sort" steps are not in this version', "update"]),
         ("    update:", "    §updaet:", ['Did you mean "update"?']),
-        ("    totals:", "    §collation: x\n    totals:", ["not supported in this version"]),
+        ("    totals:", "    §arithmetic: x\n    totals:", ["not supported in this version"]),
         ("    totals:", "    §rejects: bad\n    totals:", ['belongs under "update"']),
         ("rejects: bad", "§totals: []", ['belongs beside, not under, "update"']),
         ("{ master: master, ", "§{ ", ['needs "master"']),

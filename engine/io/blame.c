@@ -24,6 +24,19 @@ void bl_input_blame(const bl_input *input, uint64_t record, const bl_key *key, c
     bl_buffer_free(&text);
 }
 
+static void blame_collation(const bl_key *key, const char *fitting, bl_error *error) {
+    bl_error_detail(
+        error,
+        "The cause is the collation: these keys are in order in %s, but not in %s. EBCDIC puts lower case "
+        "before upper case and letters before digits, and ASCII does the reverse.",
+        fitting, key->collation->name);
+    bl_error_hint(
+        error,
+        "If all the sorted inputs have that order, give the step the line \"collation: %s\". Otherwise "
+        "sort this file again in the order of %s.",
+        fitting, key->collation->name);
+}
+
 bool bl_input_fail_order(const bl_input *input, const bl_key *key, uint64_t record, bool is_duplicate,
                          bl_error *error) {
     const bl_file *file = input->file;
@@ -38,10 +51,13 @@ bool bl_input_fail_order(const bl_input *input, const bl_key *key, uint64_t reco
         bl_error_detail(error, "Record %s of \"%s\" has the key %s, after %s in record %s.",
                         BL_GROUPED(number), file->path, bl_buffer_text(&keys[1]), bl_buffer_text(&keys[0]),
                         BL_GROUPED(number - 1));
+        const char *collation = bl_key_find_collation(key, pair.bytes, pair.bytes + file->stride);
         if (is_duplicate)
             bl_error_hint(
                 error,
                 "Remove or merge one of the two records, or add the field that tells them apart to the key.");
+        else if (collation)
+            blame_collation(key, collation, error);
         else
             bl_error_hint(error,
                           "Sort the file by its key, which starts with %s%s. If it should be sorted, check "

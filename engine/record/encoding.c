@@ -150,6 +150,13 @@ static uint16_t byte_of(const bl_encoding *encoding, uint32_t character) {
     return BL_LACKING;
 }
 
+bool bl_encoding_covers(const bl_encoding *wider, const bl_encoding *other) {
+    for (size_t byte = 0; byte < 256; byte++)
+        BL_TRY(other->to_unicode[byte] == BL_NO_CHARACTER ||
+               byte_of(wider, other->to_unicode[byte]) != BL_LACKING);
+    return true;
+}
+
 const bl_translation *bl_translation_make(bl_arena *arena, const bl_encoding *from, const bl_encoding *to) {
     bl_translation *translation = BL_NEW(arena, bl_translation);
     *translation = (bl_translation){from, to};
@@ -185,18 +192,9 @@ size_t bl_translate(const bl_translation *translation, const uint8_t *from, size
 
 void bl_translation_explain(const bl_translation *translation, uint8_t byte, bl_buffer *text) {
     const bl_encoding *from = translation->from;
-    bl_buffer_printf(text, "X'%02X'", byte);
-    if (from->to_unicode[byte] == BL_NO_CHARACTER) {
-        bl_buffer_printf(text, ", which is no character in %s, and so has no byte in %s", from->name,
-                         translation->to->name);
-        return;
-    }
-    if (is_printable(from->to_unicode[byte])) {
-        bl_buffer_append_text(text, " (\"");
-        bl_encoding_show(from, &byte, 1, text);
-        bl_buffer_printf(text, "\" in %s)", from->name);
-    } else {
-        bl_buffer_printf(text, " (a control character in %s)", from->name);
-    }
-    bl_buffer_printf(text, ", which %s lacks", translation->to->name);
+    if (from->to_unicode[byte] == BL_NO_CHARACTER)
+        bl_buffer_printf(text, "X'%02X', which stands for no character in %s", byte, from->name);
+    else
+        bl_buffer_printf(text, "X'%02X' (U+%04X in %s), which %s lacks", byte, from->to_unicode[byte],
+                         from->name, translation->to->name);
 }

@@ -43,6 +43,10 @@
     X(EDIT_TEXT)                                                                                             \
     X(COMPARE_TEXT) /* -1, 0 or 1; `source` repeats if `mode` is 1. */                                       \
     X(CLASS)        /* 1 if every byte is marked in the table `detail`. */                                   \
+    /* From `source` to the encoding of `place`. These jump at a character that cannot cross. */             \
+    X(TRANSLATE) /* At most `left` bytes: the first, or if `mode` is 1 the last. */                          \
+    X(RECODE)    /* By the recoder `detail`. */                                                              \
+    X(COLLATE)   /* As COMPARE_TEXT, by the ranks of the two sides in `detail`. */                           \
     X(ADD)                                                                                                   \
     X(SUBTRACT)                                                                                              \
     X(MULTIPLY)                                                                                              \
@@ -84,7 +88,24 @@ typedef enum {
 /* Bytes in an area, at `offset` plus register `shift`, as many as register `size` says. */
 typedef struct {
     uint32_t area, offset, shift, size;
+    const bl_encoding *encoding;
 } bl_place;
+
+typedef struct {
+    const char *name; /* Of its field. */
+    const bl_translation *translation;
+} bl_translated_text;
+
+enum {
+    BL_RANK_STEP = 1 << 21, /* Between two bytes of a collation, which leaves room for all of Unicode. */
+    BL_HIGHEST_RANK = BL_HIGH_VALUE * BL_RANK_STEP,
+    BL_NO_RANK = BL_HIGHEST_RANK - 1, /* Of a byte that stands for no character. */
+};
+
+typedef struct {
+    bl_translated_text text; /* To the collation. */
+    uint32_t ranks[256];
+} bl_collated_text;
 
 typedef struct {
     uint8_t code; /* bl_opcode */
@@ -125,6 +146,7 @@ typedef enum {
     BL_FAULT_RANGE,
     BL_FAULT_KEY,
     BL_FAULT_NOT_FOUND,
+    BL_FAULT_ENCODING,
     BL_FAULT_REJECT,
     BL_FAULT_WARN,
     BL_FAULT_FAIL,
@@ -188,7 +210,7 @@ typedef struct bl_program {
 
 /* A block that is NULL was not given. */
 const bl_program *bl_rules_compile(bl_arena *arena, const bl_scope *scope,
-                                   const bl_statements *const blocks[BL_RULE_BLOCKS]);
+                                   const bl_statements *const blocks[BL_RULE_BLOCKS], bl_error *error);
 const bl_program *bl_check_compile(bl_arena *arena, const bl_scope *scope, const bl_condition *check,
                                    bl_position position, const int *total_scales);
 /* Whether on-master gives the same results for the keys in any order, once all their transactions have run.

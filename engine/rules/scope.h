@@ -40,7 +40,8 @@ typedef struct {
 typedef BL_VECTOR(bl_parameter) bl_parameters;
 
 typedef struct {
-    const bl_encoding *encoding;
+    const bl_encoding *encoding; /* The master's, and so the working items'. Each area has its layout's. */
+    const bl_encoding *collation;
     /* The first four have the roles of their indexes, BL_AREA_MASTER to BL_AREA_REJECT. */
     BL_VECTOR(bl_area) areas;
     const bl_key_copier *inserted_key; /* From a transaction to a new master. */
@@ -48,3 +49,11 @@ typedef struct {
     bl_parameters parameters;
     BL_VECTOR(const bl_file *) files; /* For COUNT and SUM in checks, in the order of the step's streams. */
 } bl_scope;
+
+BL_INLINE const bl_encoding *bl_area_encoding(const bl_scope *scope, size_t area) {
+    return scope->areas.items[area].layout->convention.encoding;
+}
+
+/* The first encoding of an area that has every character of the UTF-8 `text`, which may be NULL; else the
+ * scope's. */
+const bl_encoding *bl_scope_encoding_for(const bl_scope *scope, const char *text);

@@ -1,6 +1,6 @@
 /* Rules as a typed tree. Names are resolved, and shorthands (EVALUATE, 88 levels, CORRESPONDING, INITIALIZE,
  * SET, the arithmetic verbs) are already spelt out in the few forms below. Nodes may be shared.
- * A tree is valid: compiling it cannot fail. */
+ * A tree is valid: compiling it fails only where bytes cannot cross from one encoding to another. */
 #pragma once
 
 #include "engine/rules/scope.h"

@@ -7,9 +7,10 @@ typedef struct {
     const bl_input *input;
     bl_window window;
     size_t capacity;
-    int8_t *order;  /* Of each record against the one before. */
-    uint64_t first; /* The place in the file of the window's first record. */
-    size_t taken;   /* By the merge. */
+    int8_t *order;                   /* Of each record against the one before. */
+    uint64_t first;                  /* The place in the file of the window's first record. */
+    size_t taken;                    /* By the merge. */
+    const bl_conversion *conversion; /* To the merged window, or NULL. */
 } source;
 
 typedef struct {
@@ -28,6 +29,8 @@ struct bl_feed {
     bl_window merged;
     size_t capacity;
     origin *origins;
+    uint8_t *originals; /* Of the records that were converted, each in its row; NULL if none are. */
+    size_t original_stride;
     int8_t *order;
     source **heap; /* Those with records left, the next in order first. */
     size_t heap_count;
@@ -74,6 +77,17 @@ bl_feed *bl_feed_open(bl_arena *arena, const bl_step *step, const bl_step_contex
     return feed;
 }
 
+void bl_feed_convert(bl_arena *arena, bl_feed *feed, size_t model, const bl_conversion *const *conversions) {
+    for (source *s = feed->sources; s < feed->sources + feed->source_count; s++) {
+        s->conversion = conversions[s->stream->index];
+        if (s->conversion) feed->original_stride = BL_MAX(feed->original_stride, s->window.stride);
+    }
+    if (feed->original_stride == 0) return;
+    feed->merged =
+        make_window(arena, feed->sources[model - feed->sources->stream->index].stream, feed->capacity, 0);
+    feed->originals = bl_arena_alloc(arena, feed->capacity * feed->original_stride);
+}
+
 const bl_window *bl_feed_window(const bl_feed *feed) {
     return feed->source_count == 1 ? &feed->sources->window : &feed->merged;
 }
@@ -114,7 +128,11 @@ static void compare_neighbours(const bl_feed *feed, bl_window *window, const bl_
 
 static bool fail_invalid(const source *s, size_t row, const bl_field *field, bl_error *error) {
     const uint8_t *record = s->window.records + row * s->window.stride;
-    bl_report_invalid(s->input->file->name, s->stream->key->encoding, field, field->offset, record, error);
+    if (field->kind == BL_FIELD_NUMBER)
+        bl_report_invalid(s->input->file->name, s->stream->key->encoding, field, field->offset, record,
+                          error);
+    else
+        bl_key_report_lacking(s->stream->key, field, record, error);
     bl_input_blame(s->input, s->first + row, s->stream->key, record, error);
     return false;
 }
@@ -222,6 +240,16 @@ static bool start_merge(bl_feed *feed, size_t word_count, bl_error *error) {
     return true;
 }
 
+static bool take_record(bl_feed *feed, const source *s, size_t from, size_t to, bl_error *error) {
+    const uint8_t *record = s->window.records + from * s->window.stride;
+    uint8_t *merged = feed->merged.records + to * feed->merged.stride;
+    memcpy(s->conversion ? feed->originals + to * feed->original_stride : merged, record, s->window.stride);
+    if (!s->conversion || bl_convert(s->conversion, record, 1, merged) == 1) return true;
+    bl_conversion_fail(s->conversion, record, error);
+    bl_input_blame(s->input, s->first + from, s->stream->key, record, error);
+    return false;
+}
+
 /* The k-way merge. */
 static bool merge(bl_feed *feed, bl_error *error) {
     const bl_key *key = feed->sources->stream->key;
@@ -232,8 +260,7 @@ static bool merge(bl_feed *feed, bl_error *error) {
     for (merged->count = 0; merged->count < feed->capacity && feed->heap_count > 0; merged->count++) {
         source *s = feed->heap[0];
         const size_t from = s->taken++, to = merged->count;
-        memcpy(merged->records + to * merged->stride, s->window.records + from * merged->stride,
-               merged->stride);
+        BL_TRY(take_record(feed, s, from, to, error));
         for (size_t w = 0; w < word_count; w++)
             merged->words[w * merged->pitch + to] = s->window.words[w * s->window.pitch + from];
         feed->origins[to] = (origin){s->first + from, s->stream->index};
@@ -260,4 +287,10 @@ size_t bl_feed_origin(const bl_feed *feed, size_t row, uint64_t *record) {
                              : feed->origins[row];
     *record = found.record;
     return found.input;
+}
+
+const uint8_t *bl_feed_original(const bl_feed *feed, size_t row) {
+    if (feed->originals && feed->sources[feed->origins[row].input - feed->sources->stream->index].conversion)
+        return feed->originals + row * feed->original_stride;
+    return bl_feed_window(feed)->records + row * bl_feed_window(feed)->stride;
 }

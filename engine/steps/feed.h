@@ -2,6 +2,7 @@
  * way it meters them and verifies their order. */
 #pragma once
 
+#include "engine/io/conversion.h"
 #include "engine/steps/step.h"
 
 /* Records side by side, with their keys as columns. */
@@ -15,11 +16,14 @@ typedef struct {
 
 typedef struct bl_feed bl_feed;
 
-/* Reads the step's inputs from `first_input` on, which have records of one length and keys of one shape.
+/* Reads the step's inputs from `first_input` on, which have records that correspond and keys of one shape.
  * Among equal keys, the earlier input goes first. The records have room for `spare_records` more after a full
  * window. */
 bl_feed *bl_feed_open(bl_arena *arena, const bl_step *step, const bl_step_context *context, bl_io *io,
                       size_t first_input, size_t input_count, size_t spare_records);
+/* Where several inputs differ in form, makes the window hold them all as records of input `model`.
+ * `conversions` has one, or NULL, for each input of the step. Call it before the window is used. */
+void bl_feed_convert(bl_arena *arena, bl_feed *feed, size_t model, const bl_conversion *const *conversions);
 /* The most records in a window. */
 size_t bl_feed_capacity(const bl_step_context *context, size_t first_input, size_t input_count);
 const bl_window *bl_feed_window(const bl_feed *feed);
@@ -30,3 +34,5 @@ bool bl_feed_next(bl_feed *feed, bl_error *error);
 bool bl_feed_has_more(const bl_feed *feed);
 /* Which of the step's inputs the window's record came from, and its place there. */
 size_t bl_feed_origin(const bl_feed *feed, size_t row, uint64_t *record);
+/* The window's record in the form of the file that it came from. */
+const uint8_t *bl_feed_original(const bl_feed *feed, size_t row);

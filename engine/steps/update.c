@@ -18,7 +18,7 @@ typedef struct {
     bl_machine *machine;
     const uint8_t *present;
     bl_block *block;
-    bl_buffer gathered, rejects, reasons, key, code, reason;
+    bl_buffer gathered, converted, rejects, reasons, key, code, reason;
     bl_buffer **buffers; /* For each output but the first. */
     bl_bytes *outputs;
 } update_worker;
@@ -32,6 +32,7 @@ static void *open_worker(const bl_step *step, const bl_step_context *context, bl
     w->context = context;
     w->masters = bl_feed_open(arena, step, context, io, 0, 1, transaction_capacity);
     w->transactions = bl_feed_open(arena, step, context, io, 1, step->input_count - 1, 0);
+    bl_feed_convert(arena, w->transactions, plan->model, plan->to_model);
     const bl_window *masters = bl_feed_window(w->masters), *transactions = bl_feed_window(w->transactions);
     w->matcher = bl_matcher_make(arena, masters, master_capacity, transactions, transaction_capacity,
                                  bl_step_match_words(step));
@@ -57,7 +58,8 @@ static void *open_worker(const bl_step *step, const bl_step_context *context, bl
 static void close_worker(void *worker) {
     update_worker *w = worker;
     bl_machine_close(w->machine);
-    bl_buffer *buffers[] = {&w->gathered, &w->rejects, &w->reasons, &w->key, &w->code, &w->reason};
+    bl_buffer *buffers[] = {&w->gathered, &w->converted, &w->rejects, &w->reasons,
+                            &w->key,      &w->code,      &w->reason};
     for (size_t i = 0; i < BL_COUNT(buffers); i++)
         bl_buffer_free(buffers[i]);
     bl_arena_free(&w->arena);
@@ -72,7 +74,14 @@ static void blame(const update_worker *w, const bl_feed *feed, size_t row, bl_er
     uint64_t record = 0;
     const size_t input = bl_feed_origin(feed, row, &record);
     bl_input_blame(&w->context->inputs[input], record, w->plan->step.streams.items[input].key,
-                   record_at(feed, row), error);
+                   bl_feed_original(feed, row), error);
+}
+
+static const char *show_master_key(update_worker *w, const uint8_t *master) {
+    const bl_key *key = w->plan->step.streams.items[0].key;
+    w->key.size = 0;
+    bl_key_show(&w->key, key, key->parts.count, master);
+    return bl_buffer_text(&w->key);
 }
 
 static bool fail_event(update_worker *w, const bl_event *event, bl_error *error) {
@@ -91,25 +100,34 @@ static bool fail_event(update_worker *w, const bl_event *event, bl_error *error)
         if (fault->kind == BL_FAULT_INVALID && fault->place.area == BL_AREA_MASTER)
             bl_error_hint(error, BL_HOLD_HINT);
     } else if (!has_transaction) {
-        const bl_key *key = w->plan->step.streams.items[0].key;
-        w->key.size = 0;
-        bl_key_show(&w->key, key, key->parts.count, record_at(w->masters, event->master));
-        bl_error_detail(error, "The master with key %s, which this run inserted.", bl_buffer_text(&w->key));
+        bl_error_detail(error, "The master with key %s, which this run inserted.",
+                        show_master_key(w, record_at(w->masters, event->master)));
     }
     if (has_transaction && !is_transaction_first) blame(w, w->transactions, event->transaction, error);
     return false;
 }
 
-static void write_reject(update_worker *w, size_t row, const char *code, const char *reason) {
+static bool write_reject(update_worker *w, size_t row, const char *code, const char *reason,
+                         bl_error *error) {
     uint64_t record = 0;
     const bl_stream *stream = &w->plan->step.streams.items[bl_feed_origin(w->transactions, row, &record)];
-    const uint8_t *bytes = record_at(w->transactions, row);
-    bl_buffer_append(&w->rejects, bytes, stream->file->stride);
+    const uint8_t *bytes = bl_feed_original(w->transactions, row);
+    const bl_conversion *conversion = w->plan->to_rejects[stream->index];
+    const size_t size = bl_step_output(&w->plan->step, w->plan->rejects)->file->stride;
+    if (!conversion) {
+        bl_buffer_append(&w->rejects, bytes, size);
+    } else if (bl_convert(conversion, bytes, 1, bl_buffer_extend(&w->rejects, size)) == 0) {
+        bl_conversion_fail(conversion, bytes, error);
+        blame(w, w->transactions, row, error);
+        bl_error_detail(error, "It was rejected with the code %s.", code);
+        return false;
+    }
     w->block->tally.counts[w->plan->step.input_count + w->plan->rejects + 1]++; /* No meter counts lines. */
     w->key.size = 0;
     bl_key_show(&w->key, stream->key, stream->key->parts.count, bytes);
     bl_reasons_add(&w->reasons, bl_record_number(stream->file, record), bl_buffer_text(&w->key), code, reason,
                    stream->file->name);
+    return true;
 }
 
 static bool can_set_aside(const update_worker *w) {
@@ -126,7 +144,7 @@ static bool set_aside(update_worker *w, const bl_event *event, const char *code,
     const bl_update *plan = w->plan;
     w->block->tally.counts[plan->rejected]++;
     bl_tally_count_code(&w->block->tally, code, reason, false, 1);
-    if (plan->rejects) write_reject(w, event->transaction, code, reason);
+    if (plan->rejects) BL_TRY(write_reject(w, event->transaction, code, reason, error));
     return !plan->has_on_reject || bl_machine_run_reject(w->machine, event, code, reason) ||
            fail_event(w, event, error);
 }
@@ -223,6 +241,22 @@ static bl_bytes gather(update_worker *w) {
     return (bl_bytes){w->gathered.bytes, w->gathered.size};
 }
 
+static bool convert_masters(update_worker *w, bl_bytes *masters, bl_error *error) {
+    const bl_conversion *conversion = w->plan->to_new_master;
+    if (!conversion) return true;
+    const size_t stride = bl_feed_window(w->masters)->stride, count = masters->size / stride;
+    w->converted.size = 0;
+    const size_t done =
+        bl_convert(conversion, masters->bytes, count,
+                   bl_buffer_extend(&w->converted, count * bl_step_output(&w->plan->step, 0)->file->stride));
+    if (done < count) {
+        bl_conversion_fail(conversion, masters->bytes + done * stride, error);
+        bl_error_detail(error, "The master with key %s.", show_master_key(w, masters->bytes + done * stride));
+    }
+    *masters = (bl_bytes){w->converted.bytes, w->converted.size};
+    return done == count;
+}
+
 /* Empties the buffers into `outputs`, which are good until rules run again. */
 static const bl_bytes *take_outputs(update_worker *w, bl_bytes masters) {
     w->outputs[0] = masters;
@@ -271,8 +305,10 @@ static bool run_block(void *worker, bl_block *block, bl_error *error) {
     block->tally.counts[plan->deleted] += effects->deleted;
     effects->applied = effects->inserted = effects->deleted = effects->warnings.size = 0;
     bl_machine_collect_totals(w->machine, block->tally.amounts, plan->total_scales);
-    const bl_bytes *outputs = take_outputs(w, is_applied ? gather(w) : (bl_bytes){0});
-    return is_applied && block->deliver(block, outputs, error);
+    bl_bytes masters = is_applied ? gather(w) : (bl_bytes){0};
+    const bool is_complete = is_applied && convert_masters(w, &masters, error);
+    const bl_bytes *outputs = take_outputs(w, masters);
+    return is_complete && block->deliver(block, outputs, error);
 }
 
 const bl_step_kind bl_update_kind = {"update", open_worker, run_block, close_worker};

@@ -14,6 +14,7 @@ typedef struct {
     bl_files transactions;
     const bl_file *rejects; /* Or NULL. The reasons go to its path with ".csv" added. */
     bl_files outputs, lookups;
+    const bl_encoding *collation; /* NULL for the master's encoding. */
     bl_source working;
     bl_source rules[BL_RULE_BLOCKS];
     BL_VECTOR(bl_source) totals; /* Each is one name. */

@@ -2,7 +2,6 @@
 #include "engine/steps/update_plan.h"
 
 #include <string.h>
-#include <strings.h>
 
 #include "engine/record/copybook.h"
 #include "engine/steps/checks.h"
@@ -18,27 +17,21 @@ typedef struct {
     bl_error *error;
 } planner;
 
-static bool same_field(const bl_field *a, const bl_field *b) {
-    return a->kind == b->kind && a->offset == b->offset && a->size == b->size && a->occurs == b->occurs &&
-           a->children.count == b->children.count && strcasecmp(bl_field_name(a), bl_field_name(b)) == 0 &&
-           (a->kind != BL_FIELD_NUMBER || memcmp(&a->number, &b->number, sizeof a->number) == 0);
-}
-
-static bool same_records(const bl_file *a, const bl_file *b) {
-    const bl_field *x = a->layout->root, *y = b->layout->root;
-    while (x && y && same_field(x, y)) {
-        x = bl_field_next(a->layout->root, x);
-        y = bl_field_next(b->layout->root, y);
-    }
-    return !x && !y && a->length == b->length;
+/* The field in the same place of a layout that corresponds. */
+static const bl_field *twin_of(const bl_field *field, const bl_layout *own, const bl_layout *other) {
+    const bl_field *twin = other->root;
+    for (const bl_field *each = own->root; each != field; each = bl_field_next(own->root, each))
+        twin = bl_field_next(other->root, twin);
+    return twin;
 }
 
 static bool same_key(const bl_file *a, const bl_file *b) {
-    if (a->key.count != b->key.count) return false;
-    for (size_t i = 0; i < a->key.count; i++)
-        if (!same_field(a->key.items[i].field, b->key.items[i].field) ||
-            a->key.items[i].descending != b->key.items[i].descending)
-            return false;
+    BL_TRY(a->key.count == b->key.count);
+    for (size_t i = 0; i < a->key.count; i++) {
+        const bl_key_part x = a->key.items[i], y = b->key.items[i];
+        BL_TRY(twin_of(x.field, a->layout, b->layout) == y.field && x.descending == y.descending &&
+               (x.field->kind == BL_FIELD_NUMBER || x.field->size == y.field->size));
+    }
     return true;
 }
 
@@ -57,11 +50,19 @@ static bool require_key(const planner *p, const bl_file *file) {
     return bl_fail_hint(p->error, "Add \"key:\" with the field or fields that identify its records.");
 }
 
-static bool require_encoding(const planner *p, const bl_file *file) {
-    if (bl_encoding_same(file->layout->convention.encoding, p->scope->encoding)) return true;
-    bl_fail_at(p->error, file->position, "file \"%s\" is in %s, but \"%s\" is in %s", file->name,
-               file->layout->convention.encoding->name, p->spec->master->name, p->scope->encoding->name);
-    return bl_fail_hint(p->error, "In this version, all the files of a step share one encoding.");
+static const bl_convention *convention_of(const bl_file *file) {
+    return &file->layout->convention;
+}
+
+/* The first, unless a later one's encoding has all its characters and more. */
+static size_t find_widest(const bl_file *const *files, size_t count) {
+    size_t widest = 0;
+    for (size_t i = 1; i < count; i++) {
+        const bl_encoding *best = convention_of(files[widest])->encoding,
+                          *other = convention_of(files[i])->encoding;
+        if (!bl_encoding_covers(best, other) && bl_encoding_covers(other, best)) widest = i;
+    }
+    return widest;
 }
 
 static bl_stream *add_stream(const planner *p, const bl_file *file) {
@@ -71,7 +72,7 @@ static bl_stream *add_stream(const planner *p, const bl_file *file) {
 }
 
 static bl_key_spec key_spec(const bl_file *file) {
-    return (bl_key_spec){file->name, &file->layout->convention, file->key};
+    return (bl_key_spec){file->name, convention_of(file), file->key};
 }
 
 static bool add_inputs(const planner *p) {
@@ -87,7 +88,7 @@ static bool add_inputs(const planner *p) {
         BL_TRY(require_key(p, file));
         if (i > 1) {
             const bl_file *first = spec->transactions.items[0];
-            BL_TRY(require_like(p, file, first, same_records(file, first) && same_key(file, first),
+            BL_TRY(require_like(p, file, first, bl_files_correspond(file, first) && same_key(file, first),
                                 "layout, length and key"));
         }
         specs[i] = key_spec(file);
@@ -98,17 +99,35 @@ static bool add_inputs(const planner *p) {
         stream->holds_masters = i == 0;
     }
     p->step->input_count = count;
-    if (bl_keys_make(p->arena, NULL, specs, count, keys, p->error) &&
-        (count == 1 || (p->scope->inserted_key = bl_key_copier_make(p->arena, &keys[1], keys, p->error))))
+    p->update->model = 1 + find_widest(spec->transactions.items, spec->transactions.count);
+    if (bl_keys_make(p->arena, p->scope->collation, specs, count, keys, p->error) &&
+        (count == 1 ||
+         (p->scope->inserted_key = bl_key_copier_make(p->arena, &keys[p->update->model], keys, p->error))))
         return true;
     bl_error_locate(p->error, (count > 1 ? spec->transactions.items[count - 2] : spec->master)->position);
     return false;
 }
 
-static bool add_rejects(const planner *p) {
+static bool add_conversions(const planner *p) {
+    const bl_update_spec *spec = p->spec;
+    const bl_stream *streams = p->step->streams.items;
+    bl_update *update = p->update;
+    for (size_t input = 1; input < p->step->input_count; input++) {
+        const bl_file *file = streams[input].file, *rejects = spec->rejects;
+        BL_TRY(bl_conversion_make(p->arena, file, streams[update->model].file, &update->to_model[input],
+                                  p->error));
+        if (!rejects) continue;
+        const bool keeps_bytes = bl_convention_same(convention_of(file), convention_of(rejects));
+        BL_TRY(keeps_bytes
+                   ? require_like(p, rejects, file, rejects->length == file->length, "length")
+                   : require_like(p, rejects, file, bl_files_correspond(rejects, file), "layout and length"));
+        BL_TRY(bl_conversion_make(p->arena, file, rejects, &update->to_rejects[input], p->error));
+    }
+    return bl_conversion_make(p->arena, spec->master, spec->output, &update->to_new_master, p->error);
+}
+
+static void add_rejects(const planner *p) {
     const bl_file *rejects = p->spec->rejects, *transactions = p->spec->transactions.items[0];
-    BL_TRY(require_encoding(p, rejects));
-    BL_TRY(require_like(p, rejects, transactions, rejects->length == transactions->length, "length"));
     p->update->rejects = bl_step_output_count(p->step);
     bl_stream *stream = add_stream(p, rejects);
     stream->source = transactions;
@@ -120,7 +139,6 @@ static bool add_rejects(const planner *p) {
     stream = add_stream(p, reasons);
     stream->heading = BL_REASONS_HEADING;
     stream->holds_rejects = stream->cites_records = true;
-    return true;
 }
 
 static bl_area *add_area(const planner *p, bl_area_role role, const bl_layout *layout, const bl_file *file) {
@@ -141,11 +159,11 @@ static bl_area *add_file_area(const planner *p, bl_area_role role, const bl_file
     return area;
 }
 
-static bool add_working_area(const planner *p, bl_area_role role, const bl_source *source) {
+static bool add_working_area(const planner *p, bl_area_role role, const bl_source *source,
+                             const bl_file *like) {
     const bl_layout *layout = NULL;
     if (source->text) {
-        layout = bl_copybook_parse(p->arena, source, BL_COPYBOOK_WORKING,
-                                   &p->spec->master->layout->convention, p->error);
+        layout = bl_copybook_parse(p->arena, source, BL_COPYBOOK_WORKING, convention_of(like), p->error);
         BL_TRY(layout);
     }
     add_area(p, role, layout, NULL);
@@ -158,20 +176,22 @@ static bool add_fixed_areas(const planner *p) {
     bl_area *master = add_file_area(p, BL_AREA_MASTER, spec->master);
     BL_PUSH(p->arena, master->names, spec->output->name);
     master->key = streams[0].key;
-    bl_area *transaction =
-        add_file_area(p, BL_AREA_TRANSACTION, spec->transactions.count ? streams[1].file : NULL);
-    if (spec->transactions.count) transaction->key = streams[1].key;
-    for (size_t i = 1; i < spec->transactions.count; i++)
-        BL_PUSH(p->arena, transaction->names, spec->transactions.items[i]->name);
+    const bl_stream *model = spec->transactions.count ? &streams[p->update->model] : NULL;
+    bl_area *transaction = add_file_area(p, BL_AREA_TRANSACTION, model ? model->file : NULL);
+    if (model) transaction->key = model->key;
+    BL_EACH (file, spec->transactions)
+        if (*file != model->file) BL_PUSH(p->arena, transaction->names, (*file)->name);
+    const bl_file *const sources[] = {spec->master, model ? model->file : spec->master}; /* Of reasons. */
     const char *text = bl_arena_printf(p->arena, "01 REJECT-CODE PIC X(%d).\n01 REJECT-REASON PIC X(%d).",
                                        BL_CODE_BYTES_MAX, BL_REASON_BYTES_MAX);
-    return add_working_area(p, BL_AREA_WORKING, &spec->working) &&
-           add_working_area(p, BL_AREA_REJECT, &(bl_source){text, strlen(text), spec->position});
+    return add_working_area(p, BL_AREA_WORKING, &spec->working, spec->master) &&
+           add_working_area(p, BL_AREA_REJECT, &(bl_source){text, strlen(text), spec->position},
+                            sources[find_widest(sources, BL_COUNT(sources))]);
 }
 
 static bool add_lookup(const planner *p, const bl_file *file) {
     bl_key *key = BL_NEW(p->arena, bl_key);
-    BL_TRY(require_key(p, file) && require_encoding(p, file));
+    BL_TRY(require_key(p, file));
     const bl_key_spec spec = key_spec(file);
     if (!bl_keys_make(p->arena, NULL, &spec, 1, key, p->error)) {
         bl_error_locate(p->error, file->position);
@@ -207,17 +227,14 @@ static bool add_files(const planner *p) {
         return bl_fail_at(p->error, spec->position,
                           "a step can have at most %d outputs, where a lookup counts as two",
                           BL_AREAS_MAX - BL_AREA_OUTPUT);
-    BL_EACH (file, spec->transactions)
-        BL_TRY(require_encoding(p, *file));
-    BL_EACH (file, spec->outputs)
-        BL_TRY(require_encoding(p, *file));
-    BL_TRY(require_encoding(p, spec->output) && add_inputs(p));
-    BL_TRY(require_like(p, spec->output, spec->master, same_records(spec->output, spec->master),
+    BL_TRY(add_inputs(p));
+    BL_TRY(require_like(p, spec->output, spec->master, bl_files_correspond(spec->output, spec->master),
                         "layout and length"));
     bl_stream *output = add_stream(p, spec->output);
     output->source = spec->master;
     output->grows_with_input = output->holds_masters = true;
-    BL_TRY((!spec->rejects || add_rejects(p)) && add_fixed_areas(p));
+    if (spec->rejects) add_rejects(p);
+    BL_TRY(add_conversions(p) && add_fixed_areas(p));
     BL_EACH (file, spec->outputs)
         add_file_area(p, BL_AREA_OUTPUT, *file)->index = add_stream(p, *file)->index;
     BL_EACH (file, spec->lookups)
@@ -284,11 +301,8 @@ static bl_statements validate_sums(const planner *p, const bl_statements *rules)
     for (size_t input = 1; input < p->step->input_count; input++) {
         BL_EACH (sum, p->step->streams.items[input].sums) {
             const bl_position position = p->spec->rules[BL_ON_TRANSACTION].start;
-            const bl_layout *own = p->step->streams.items[input].file->layout;
-            /* The rules know the field by the first file's layout, which has the same shape. */
-            const bl_field *root = p->scope->areas.items[BL_AREA_TRANSACTION].layout->root, *field = root;
-            for (const bl_field *twin = own->root; twin != sum->field; twin = bl_field_next(own->root, twin))
-                field = bl_field_next(root, field);
+            const bl_field *field = twin_of(sum->field, p->step->streams.items[input].file->layout,
+                                            p->scope->areas.items[BL_AREA_TRANSACTION].layout);
             bl_expression *value = BL_NEW(p->arena, bl_expression);
             *value = (bl_expression){BL_EXPRESSION_FIELD, position,
                                      .reference = {BL_AREA_TRANSACTION, field, .position = position}};
@@ -311,12 +325,14 @@ static bool compile_rules(const planner *p) {
         blocks[block] = &parsed[block];
     }
     /* The checks need the totals' scales from the rules, and the rules need to know what the checks sum. */
-    const bl_program *draft = bl_rules_compile(p->arena, p->scope, blocks);
+    const bl_program *draft = bl_rules_compile(p->arena, p->scope, blocks, p->error);
+    BL_TRY(draft);
     p->update->total_scales = bl_step_add_totals(p->arena, p->step, draft);
     BL_EACH (check, spec->checks)
         BL_TRY(bl_step_add_check(p->arena, p->step, p->scope, check, p->update->total_scales, p->error));
     parsed[BL_ON_TRANSACTION] = validate_sums(p, &parsed[BL_ON_TRANSACTION]);
-    p->update->program = bl_rules_compile(p->arena, p->scope, blocks);
+    p->update->program = bl_rules_compile(p->arena, p->scope, blocks, p->error);
+    bl_assert(p->update->program);
     p->step->reads_headers = p->update->program->reads_headers;
     p->update->has_on_master = blocks[BL_ON_MASTER];
     p->update->defers_masters = bl_program_can_defer_masters(p->update->program);
@@ -340,7 +356,9 @@ const bl_step *bl_update_plan(bl_arena *arena, const bl_update_spec *spec, bl_er
     bl_update *update = BL_NEW(arena, bl_update);
     const planner p = {arena, spec, update, &update->step, &update->scope, error};
     update->step = (bl_step){&bl_update_kind, spec->name, .rules = checksum_rules(spec)};
-    update->scope = (bl_scope){spec->master->layout->convention.encoding, .parameters = spec->parameters};
+    const bl_encoding *encoding = convention_of(spec->master)->encoding;
+    update->scope =
+        (bl_scope){encoding, spec->collation ? spec->collation : encoding, .parameters = spec->parameters};
     if (!require_blocks(&p) || !add_files(&p)) return NULL;
     add_balances(&p);
     BL_EACH (total, spec->totals) {

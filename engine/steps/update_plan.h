@@ -1,6 +1,7 @@
 /* An update as its planner and its workers share it. */
 #pragma once
 
+#include "engine/io/conversion.h"
 #include "engine/rules/program.h"
 #include "engine/steps/update.h"
 
@@ -14,6 +15,11 @@ typedef struct {
     bool defers_masters; /* on-master runs for a whole block after its transactions, which is faster. */
     size_t rejects; /* Its place among the outputs, with the reasons after it; 0 if there is no such file. */
     size_t applied, rejected, inserted, deleted; /* Places among a tally's counts. */
+    /* The transaction file whose form the rules see, and for each input, how its records get that form and
+     * that of the rejects. A conversion is NULL if the bytes stay as they are. */
+    size_t model;
+    const bl_conversion *to_model[BL_INPUTS_MAX], *to_rejects[BL_INPUTS_MAX];
+    const bl_conversion *to_new_master;
 } bl_update;
 
 extern const bl_step_kind bl_update_kind;

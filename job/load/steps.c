@@ -51,11 +51,19 @@ static bool use_files(bl_loader *loader, const bl_yaml *node, bl_file_access acc
     return true;
 }
 
+static bool read_collation(bl_loader *loader, const bl_yaml *node, const bl_encoding **collation) {
+    const char *name = NULL;
+    if (!node) return true;
+    BL_TRY(bl_load_text(loader, node, "\"collation\"", &name));
+    *collation = bl_collation_open(loader->arena, name, loader->error);
+    return *collation || bl_load_blame(loader, node->position);
+}
+
 /* update */
 
 static const char *const update_step_keys[] = {
     "on-transaction", "on-master", "on-reject", /* In the order of bl_rule_block. */
-    "working",        "totals",    "checks",    "outputs", "lookups", NULL};
+    "working",        "totals",    "checks",    "outputs", "lookups", "collation", NULL};
 static const char *const update_body_keys[] = {"master",  "transactions", "output", "rejects",
                                                "outputs", "lookups",      NULL};
 
@@ -81,6 +89,7 @@ static bool read_update(bl_loader *loader, const bl_yaml *step, const bl_yaml *b
     *spec = (bl_update_spec){draft->name, draft->settings.position, .parameters = loader->job->parameters};
     draft->spec = spec;
     BL_TRY(read_update_files(loader, step, body, spec));
+    BL_TRY(read_collation(loader, bl_yaml_get(step, "collation"), &spec->collation));
     BL_TRY(bl_load_cobol(loader, bl_yaml_get(step, "working"), "\"working\"", &spec->working));
     for (size_t block = 0; block < BL_RULE_BLOCKS; block++) {
         const char *key = update_step_keys[block];
@@ -123,7 +132,7 @@ static const bl_step_syntax kinds[] = {
 };
 
 static const char *const common_keys[] = {"name", "reject-limit", "checkpoint-every", "once-per", NULL};
-static const char *const unsupported_keys[] = {"collation", "arithmetic", NULL};
+static const char *const unsupported_keys[] = {"arithmetic", NULL};
 
 static void add_names(bl_arena *arena, bl_names *names, const char *const *more) {
     for (; *more; more++)

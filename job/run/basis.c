@@ -58,6 +58,10 @@ void bl_run_plan_checkpoint(bl_step_run_state *run) {
         bl_checksum_add_text(&parameters, parameter->name);
         bl_checksum_add_text(&parameters, parameter->text);
     }
+    const bl_key *key = step->streams.items[0].key;
+    bl_checksum collation = {0};
+    if (!bl_encoding_same(key->collation, key->encoding))
+        bl_checksum_add(&collation, key->collation->to_unicode, sizeof key->collation->to_unicode);
     bl_checksum_add_text(&date, BL_ISO_DATE(run->options->date));
     for (size_t i = 0; i < step->input_count && step->reads_headers; i++)
         bl_checksum_add(&headers, run->inputs[i].ends[BL_HEADER].bytes, run->inputs[i].ends[BL_HEADER].size);
@@ -68,7 +72,8 @@ void bl_run_plan_checkpoint(bl_step_run_state *run) {
                                    {"the parameters", parameters},
                                    {"the date", date},
                                    {"a lookup", lookups},
-                                   {"a header", headers}};
+                                   {"a header", headers},
+                                   {"the collation", collation}};
     run->checkpoint = (bl_checkpoint){bl_path_companion(run->arena, run->outputs.items[0].path, "checkpoint"),
                                       .is_durable = !run->options->no_sync};
     for (size_t i = 0; i < BL_COUNT(parts); i++)

@@ -1,5 +1,6 @@
 #include <string.h>
 
+#include "engine/record/float.h"
 #include "engine/record/recode/runs.h"
 #include "engine/record/show.h"
 
@@ -44,15 +45,37 @@ static bool convert_binary(const recode_run *run, const uint8_t *from, uint8_t *
     return true;
 }
 
-BL_INLINE bool convert(const bl_recoder *r, const recode_run *run, run_kind kind, const uint8_t *from,
-                       uint8_t *to) {
-    switch (kind) {
+static bool convert_float(const recode_run *run, const uint8_t *from, uint8_t *to) {
+    if (bl_is_high_values(from, run->size)) {
+        memcpy(to, from, run->size);
+        return true;
+    }
+    bl_buffer text = {0};
+    const bool fits = bl_float_to_text(&text, run->source, from) &&
+                      bl_float_from_text(run->target, bl_buffer_text(&text), to);
+    bl_buffer_free(&text);
+    return fits;
+}
+
+/* The unused entries of a variable table hold spaces, which need not fit as a number. */
+static bool convert_unused(const bl_recoder *r, const recode_run *run, const uint8_t *from, uint8_t *to) {
+    const bl_field *table = run->source;
+    while (table && !table->depending)
+        table = table->parent;
+    BL_TRY(table && from[0] == r->from.encoding->from_ascii[' '] &&
+           memcmp(from, from + 1, run->source->size - 1) == 0);
+    memset(to, r->to.encoding->from_ascii[' '], run->size);
+    return true;
+}
+
+BL_INLINE bool convert(const bl_recoder *r, const recode_run *run, const uint8_t *from, uint8_t *to) {
+    switch (run->kind) {
     case RUN_SPACES: memset(to, r->to.encoding->from_ascii[' '], run->size); return true;
     case RUN_KEPT: memcpy(to, from, run->size); return true;
     case RUN_TEXT: return bl_translate(r->text, from, run->size, to) == run->size;
     case RUN_SIGNED: return convert_signed(r, run, from, to);
-    case RUN_BINARY: return convert_binary(run, from, to);
-    default: return false;
+    case RUN_BINARY: return convert_binary(run, from, to) || convert_unused(r, run, from, to);
+    default: return convert_float(run, from, to) || convert_unused(r, run, from, to);
     }
 }
 
@@ -61,7 +84,7 @@ size_t bl_recode(const bl_recoder *recoder, const uint8_t *from, size_t from_str
     size_t first_failed = count;
     for (size_t row = 0; row < count; row++, from += from_stride, to += to_stride)
         BL_EACH (run, recoder->runs)
-            if (BL_UNLIKELY(!convert(recoder, run, run->kind, from + run->from, to + run->to)))
+            if (BL_UNLIKELY(!convert(recoder, run, from + run->from, to + run->to)))
                 first_failed = BL_MIN(first_failed, row);
     return first_failed;
 }
@@ -105,7 +128,7 @@ void bl_recode_explain(const bl_recoder *recoder, const uint8_t *from, bl_buffer
     bl_buffer scratch = {0};
     uint8_t *to = bl_buffer_extend(&scratch, recoder->size);
     const recode_run *run = recoder->runs.items;
-    while (convert(recoder, run, run->kind, from + run->from, to))
+    while (convert(recoder, run, from + run->from, to))
         run++;
     explain(recoder, run, from + run->from, to, text);
     bl_buffer_free(&scratch);

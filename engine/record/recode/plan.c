@@ -53,17 +53,43 @@ bool bl_fields_correspond(const bl_field *a, const bl_field *b) {
     return a->children.count > 0 || a->size == b->size;
 }
 
+static uint32_t sign_index(const bl_field *field) {
+    return field->number.sign_leads ? 0 : field->size - 1;
+}
+
+static bool has_signed_digit(const bl_number_format *number) {
+    return number->is_signed && !number->sign_is_separate;
+}
+
+bool bl_field_is_text(const bl_field *field, uint32_t from, uint32_t to) {
+    BL_EACH (each, field->children) {
+        const bl_field *child = *each;
+        uint32_t start = child->offset - field->offset;
+        for (uint32_t entry = 0; entry < BL_MAX(child->occurs, 1) && start < to;
+             entry++, start += child->size)
+            if (start + child->size > from)
+                BL_TRY(bl_field_is_text(child, BL_MAX(from, start) - start, BL_MIN(to - start, child->size)));
+    }
+    if (field->kind != BL_FIELD_NUMBER)
+        return field->kind != BL_FIELD_FLOAT && field->kind != BL_FIELD_NATIONAL;
+    return field->number.usage == BL_ZONED &&
+           (!has_signed_digit(&field->number) || sign_index(field) < from || sign_index(field) >= to);
+}
+
+static run_kind text_kind(const bl_recoder *recoder) {
+    return recoder->translates ? RUN_TEXT : RUN_KEPT;
+}
+
 static run_kind kind_of(const bl_recoder *recoder, const bl_field *source, const bl_field *target) {
     const bl_number_format *number = &source->number;
-    const run_kind text =
-        bl_encoding_same(recoder->from.encoding, recoder->to.encoding) ? RUN_KEPT : RUN_TEXT;
+    const run_kind text = text_kind(recoder);
     if (source->kind == BL_FIELD_NATIONAL) return RUN_KEPT;
     if (source->kind == BL_FIELD_FLOAT)
         return recoder->from.floats == recoder->to.floats ? RUN_KEPT : RUN_FLOAT;
     if (source->kind != BL_FIELD_NUMBER) return text;
     if (number->usage == BL_ZONED) {
         const bool stays = text == RUN_KEPT && recoder->from.zones == recoder->to.zones;
-        return number->is_signed && !number->sign_is_separate && !stays ? RUN_SIGNED : text;
+        return has_signed_digit(number) && !stays ? RUN_SIGNED : text;
     }
     const bool stays = source->size == target->size &&
                        (source->size == 1 || number->is_little_endian == target->number.is_little_endian);
@@ -101,8 +127,7 @@ static bool claim_byte(const planner *p, uint32_t to, claim wanted) {
     const bool is_same =
         held->kind == wanted.kind &&
         (!is_whole_number || (held->start == wanted.start && held->field->size == wanted.field->size));
-    const run_kind text =
-        bl_encoding_same(p->recoder->from.encoding, p->recoder->to.encoding) ? RUN_KEPT : RUN_TEXT;
+    const run_kind text = text_kind(p->recoder);
     const bool is_sign_and_text = (held->kind == RUN_SIGNED && wanted.kind == text) ||
                                   (held->kind == text && wanted.kind == RUN_SIGNED);
     if (held->from != wanted.from || !(is_same || is_sign_and_text))
@@ -111,14 +136,9 @@ static bool claim_byte(const planner *p, uint32_t to, claim wanted) {
     return true;
 }
 
-static uint32_t sign_index(const bl_field *field) {
-    return field->number.sign_leads ? 0 : field->size - 1;
-}
-
 static bool claim_field(planner *p, const bl_field *source, const bl_field *target, uint32_t from,
                         uint32_t to) {
-    const bl_field characters = {.kind = BL_FIELD_TEXT};
-    const run_kind text = kind_of(p->recoder, &characters, &characters);
+    const run_kind text = text_kind(p->recoder);
     run_kind kind = kind_of(p->recoder, source, target);
     /* What is left of a number that is cut has no value to keep. */
     if (kind > RUN_TEXT && to + target->size > p->limit) kind = kind == RUN_SIGNED ? text : RUN_KEPT;
@@ -146,20 +166,21 @@ static bool claim_all(planner *p, const bl_field *source, const bl_field *target
     return is_filler != p->is_filler_turn || claim_field(p, source, target, from, to);
 }
 
-/* A copy of `field` that keeps its place and size, with the byte order that its dialect would give COMP-5. */
-static const bl_field *in_dialect(bl_arena *arena, const bl_field *field, bl_dialect dialect) {
+/* A copy of `field` that keeps its place and size, with the COMP-5 and floats of another convention. */
+static const bl_field *in_dialect(bl_arena *arena, const bl_field *field, const bl_convention *convention) {
     bl_field *copy = bl_arena_copy(arena, field, sizeof *field);
-    copy->number.is_little_endian = field->number.is_native && dialect == BL_DIALECT_GNUCOBOL;
+    copy->number.is_little_endian = field->number.is_native && convention->dialect == BL_DIALECT_GNUCOBOL;
+    copy->floats = convention->floats;
     copy->children = (__typeof__(copy->children)){0};
     BL_EACH (child, field->children)
-        BL_PUSH(arena, copy->children, (bl_field *)in_dialect(arena, *child, dialect));
+        BL_PUSH(arena, copy->children, (bl_field *)in_dialect(arena, *child, convention));
     return copy;
 }
 
 static bool claim_sides(planner *p, const bl_field *source, const bl_field *target) {
     const bool is_paired = bl_fields_correspond(source, target);
-    const bl_field *source_after = is_paired ? target : in_dialect(p->arena, source, p->recoder->to.dialect);
-    const bl_field *target_before = is_paired ? NULL : in_dialect(p->arena, target, p->recoder->from.dialect);
+    const bl_field *source_after = is_paired ? target : in_dialect(p->arena, source, &p->recoder->to);
+    const bl_field *target_before = is_paired ? NULL : in_dialect(p->arena, target, &p->recoder->from);
     p->limit = is_paired ? target->size : BL_MIN(source->size, target->size);
     for (int turn = 0; turn < 2; turn++) {
         p->is_filler_turn = turn == 1;
@@ -228,8 +249,12 @@ bool bl_recoder_make(bl_arena *arena, bl_item from, bl_item to, const bl_recoder
     *recoder = NULL;
     if (bl_convention_same(from.convention, to.convention)) return true;
     bl_recoder *made = BL_NEW(arena, bl_recoder);
-    *made = (bl_recoder){from.field, to.field->size, *from.convention, *to.convention,
-                         bl_translation_make(arena, from.convention->encoding, to.convention->encoding)};
+    *made = (bl_recoder){from.field,
+                         to.field->size,
+                         *from.convention,
+                         *to.convention,
+                         bl_translation_make(arena, from.convention->encoding, to.convention->encoding),
+                         !bl_encoding_same(from.convention->encoding, to.convention->encoding)};
     fill_signs(made);
     bl_arena scratch = {0};
     planner p = {arena, made, BL_NEW_ARRAY(&scratch, claim, made->size), .error = error};

@@ -24,6 +24,7 @@ struct bl_recoder {
     uint32_t size; /* Of the target. */
     bl_convention from, to;
     const bl_translation *text;
+    bool translates;     /* The encodings differ. */
     uint16_t signs[256]; /* For each digit with a sign, the same in the target; else BL_LACKING. */
     bool is_sign[256];   /* In the target. */
     BL_VECTOR(recode_run) runs;

@@ -36,8 +36,8 @@ static const bl_program *finish(compiler *c) {
 }
 
 const bl_program *bl_rules_compile(bl_arena *arena, const bl_scope *scope,
-                                   const bl_statements *const blocks[BL_RULE_BLOCKS]) {
-    compiler c = {.scope = scope, .is_first_pass = true};
+                                   const bl_statements *const blocks[BL_RULE_BLOCKS], bl_error *error) {
+    compiler c = {.scope = scope, .is_first_pass = true, .error = error};
     for (size_t area = 0; area < scope->areas.count; area++) {
         const bl_field *record = scope->areas.items[area].record;
         if (!record) continue;
@@ -49,7 +49,8 @@ const bl_program *bl_rules_compile(bl_arena *arena, const bl_scope *scope,
     c.arena = arena;
     c.is_first_pass = false;
     compile_blocks(&c, blocks);
-    return finish(&c);
+    const bl_program *program = finish(&c);
+    return c.has_failed ? NULL : program;
 }
 
 /* A quotient is shown to a few more places than it has been given. */

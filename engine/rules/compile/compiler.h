@@ -25,8 +25,9 @@ typedef struct {
     bl_place place;
     uint32_t size; /* The most bytes that it can have. */
     bool is_size_fixed;
-    bool is_fixed;     /* Its offset too. */
-    uint32_t from, to; /* The bytes of the area that it may touch. */
+    bool is_fixed;                 /* Its offset too. */
+    uint32_t from, to;             /* The bytes of the area that it may touch. */
+    const bl_reference *reference; /* NULL for a constant or scratch space. */
 } location;
 
 /* A value that is already in a register: a number's if `field` is set, or else short text's. */
@@ -70,7 +71,10 @@ typedef struct {
     bl_position position;    /* Of the statement. */
     BL_VECTOR(label) labels; /* Label 0 is none. */
     uint32_t size_error;     /* The label that a size fault goes to, if it is handled. */
+    uint32_t lacking;        /* The same for a character that cannot cross to another encoding. */
     facts facts;
+    bool has_failed;
+    bl_error *error;
 } compiler;
 
 /* Register `at` is one of the values from `low` to `high`, or with `is_negated`, is not. */
@@ -88,7 +92,7 @@ void bl_emit_undoable(compiler *c, bl_op op);
 term bl_emit_value(compiler *c, bl_op op, bl_width width, bl_int128 low, bl_int128 high);
 uint32_t bl_new_register(compiler *c, bl_width width, bl_int128 value);
 /* `bytes` may be NULL, for scratch space. */
-location bl_new_constant(compiler *c, const uint8_t *bytes, uint32_t size);
+location bl_new_constant(compiler *c, const uint8_t *bytes, uint32_t size, const bl_encoding *encoding);
 uint32_t bl_new_label(compiler *c);
 uint32_t bl_new_site(compiler *c, bl_site site);
 uint32_t bl_fault_label(compiler *c, bl_site site);
@@ -140,6 +144,17 @@ term bl_load_short_text(compiler *c, const location *where);
 void bl_store_bytes(compiler *c, const location *where, bl_op op);
 /* Keeps the area's key out of the columns, for operations that use its bytes. */
 void bl_use_key_bytes(compiler *c, uint32_t area);
+
+/* crossing.c: all that statements need to know of encodings. */
+const bl_literal *bl_literal_in(compiler *c, const bl_literal *literal, const bl_encoding *encoding);
+/* `text` as it must be to be stored in `target`. Characters that a move would cut off need not cross. */
+location bl_text_for(compiler *c, const location *text, const location *target, bool keeps_right);
+/* -1, 0 or 1 in the collation; for BL_EQUAL, only 0 or not. */
+term bl_order_texts(compiler *c, location a, location b, bool b_repeats, bl_relation relation);
+/* Whether its bytes compare with others of its encoding as the collation wants. */
+bool bl_bytes_can_decide(const compiler *c, const location *text, bl_relation relation);
+/* `text` in an encoding that suits a literal which it is compared with. */
+location bl_text_in_order(compiler *c, const location *text, bl_relation relation);
 
 /* text.c */
 /* The bytes of a literal or a field; a number gives its digits, unless `is_raw`. */

@@ -55,12 +55,12 @@ term bl_emit_value(compiler *c, bl_op op, bl_width width, bl_int128 low, bl_int1
     return (term){op.to, width, low, high};
 }
 
-location bl_new_constant(compiler *c, const uint8_t *bytes, uint32_t size) {
+location bl_new_constant(compiler *c, const uint8_t *bytes, uint32_t size, const bl_encoding *encoding) {
     const uint32_t offset = (uint32_t)c->program->constants.count;
     for (uint32_t i = 0; i < size; i++)
         BL_PUSH(c->arena, c->program->constants, bytes ? bytes[i] : 0);
     const bl_place place = {(uint32_t)c->scope->areas.count, offset, BL_ZERO_REGISTER,
-                            bl_new_register(c, BL_NARROW, size)};
+                            bl_new_register(c, BL_NARROW, size), encoding};
     return (location){place, size, true, true, offset, offset + size};
 }
 

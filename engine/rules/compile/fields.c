@@ -46,7 +46,8 @@ location bl_locate(compiler *c, const bl_reference *reference) {
     }
     const uint32_t from = field->offset + (uint32_t)shift.low;
     const bool has_shift = !bl_is_constant(shift);
-    bl_place place = {reference->area, has_shift ? field->offset : from, BL_ZERO_REGISTER};
+    bl_place place = {reference->area, has_shift ? field->offset : from, BL_ZERO_REGISTER,
+                      .encoding = bl_area_encoding(c->scope, reference->area)};
     if (has_shift) place.shift = bl_register_of(c, shift, BL_NARROW);
     place.size = bl_register_of(c, size, BL_NARROW);
     return (location){place,
@@ -54,7 +55,8 @@ location bl_locate(compiler *c, const bl_reference *reference) {
                       bl_is_constant(size),
                       !has_shift && bl_is_constant(size),
                       from,
-                      BL_MIN(end, field->offset + (uint32_t)(shift.high + size.high))};
+                      BL_MIN(end, field->offset + (uint32_t)(shift.high + size.high)),
+                      reference};
 }
 
 static uint32_t absence_label(compiler *c, const bl_area *area) {

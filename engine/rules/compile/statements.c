@@ -90,13 +90,24 @@ static void compile_compute(compiler *c, const bl_statement *statement) {
     compile_outcomes(c, statement, handler);
 }
 
+/* A character that a lookup's encoding lacks is in none of its keys. Of an unknown byte, that cannot be said.
+ */
+static bool knows_every_byte(const compiler *c, const bl_expression *key) {
+    for (size_t byte = 0; key->kind == BL_EXPRESSION_FIELD && byte < 256; byte++)
+        BL_TRY(bl_area_encoding(c->scope, key->reference.area)->to_unicode[byte] != BL_NO_CHARACTER);
+    return true;
+}
+
 static void compile_read(compiler *c, const bl_statement *statement) {
     const bl_area *area = &c->scope->areas.items[statement->area];
     const uint32_t missing = bl_new_label(c), found = bl_new_label(c);
     uint32_t handler = bl_new_label(c);
     c->size_error = missing;
-    bl_compile_statements(c, &statement->keys);
-    c->size_error = 0;
+    BL_EACH (move, statement->keys) {
+        c->lacking = knows_every_byte(c, move->value) ? missing : 0;
+        bl_compile_statements(c, &(bl_statements){move, 1});
+    }
+    c->size_error = c->lacking = 0;
     c->position = statement->position;
     bl_forget_area(c, statement->area);
     bl_emit(c, (bl_op){BL_OP_READ, .place.area = statement->area, .jump = found});

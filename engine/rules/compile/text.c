@@ -18,15 +18,17 @@ static bool is_plain_digits(const bl_number_format *format) {
 }
 
 /* A whole number as unsigned zoned digits, in scratch space. */
-static location digits_of(compiler *c, const bl_field *field, exact value) {
+static location digits_of(compiler *c, const bl_reference *reference, exact value) {
+    const bl_field *field = reference->field;
+    const bl_encoding *encoding = bl_area_encoding(c->scope, reference->area);
     const int digits = BL_MIN(field->number.digits - BL_MIN(field->number.scale, 0), BL_DIGITS_MAX);
     bl_field *unsigned_field = BL_NEW(c->arena, bl_field);
-    *unsigned_field = (bl_field){
-        bl_arena_printf(c->arena, "the digits of %s", bl_field_name(field)), .kind = BL_FIELD_NUMBER,
-        .size = (uint32_t)digits, .picture = bl_arena_printf(c->arena, "9(%d)", digits),
-        .number = {BL_ZONED, c->scope->encoding->is_ebcdic ? BL_ZONES_EBCDIC : BL_ZONES_ASCII,
-                   (uint8_t)digits, (uint8_t)digits}};
-    const location scratch = bl_new_constant(c, NULL, unsigned_field->size);
+    *unsigned_field = (bl_field){bl_arena_printf(c->arena, "the digits of %s", bl_field_name(field)),
+                                 .kind = BL_FIELD_NUMBER, .size = (uint32_t)digits,
+                                 .picture = bl_arena_printf(c->arena, "9(%d)", digits),
+                                 .number = {BL_ZONED, encoding->is_ebcdic ? BL_ZONES_EBCDIC : BL_ZONES_ASCII,
+                                            (uint8_t)digits, (uint8_t)digits}};
+    const location scratch = bl_new_constant(c, NULL, unsigned_field->size, encoding);
     bl_store_number(c, unsigned_field, &scratch, bl_round(c, value, 0, BL_TRUNCATION));
     return scratch;
 }
@@ -35,12 +37,18 @@ static location text_at(compiler *c, const bl_reference *reference, const locati
     if (is_raw || bl_reference_kind(reference) != BL_FIELD_NUMBER ||
         is_plain_digits(&reference->field->number))
         return *where;
-    return digits_of(c, reference->field, bl_load_number(c, reference, where));
+    return digits_of(c, reference, bl_load_number(c, reference, where));
+}
+
+static location literal_text(compiler *c, const bl_literal *literal, const bl_encoding *encoding) {
+    literal = bl_literal_in(c, literal, encoding);
+    return bl_new_constant(c, literal->bytes, literal->size, encoding);
 }
 
 location bl_text_of(compiler *c, const bl_expression *expression, bool is_raw) {
     if (expression->kind == BL_EXPRESSION_LITERAL)
-        return bl_new_constant(c, expression->literal.bytes, expression->literal.size);
+        return literal_text(c, &expression->literal,
+                            bl_scope_encoding_for(c->scope, expression->literal.text));
     const location where = bl_locate(c, &expression->reference);
     return text_at(c, &expression->reference, &where, is_raw);
 }
@@ -51,7 +59,26 @@ static location compared_text(compiler *c, const bl_expression *expression, cons
     if (is_raw || !is_kind(expression, BL_FIELD_NUMBER) || !expression->reference.field->number.is_signed)
         return bl_text_of(c, expression, is_raw);
     const exact value = bl_evaluate(c, expression);
-    return digits_of(c, expression->reference.field, bl_operate(c, BL_EXPRESSION_ABS, value, value));
+    return digits_of(c, &expression->reference, bl_operate(c, BL_EXPRESSION_ABS, value, value));
+}
+
+static range_test compare_with_literal(compiler *c, location text, bl_relation relation,
+                                       const bl_literal *literal) {
+    text = bl_text_in_order(c, &text, relation);
+    const bl_encoding *encoding = text.place.encoding;
+    literal = bl_literal_in(c, literal, encoding);
+    if (text.is_size_fixed && text.size <= SHORT_TEXT_BYTES_MAX &&
+        (literal->repeats || literal->size <= text.size) && bl_bytes_can_decide(c, &text, relation)) {
+        uint8_t bytes[SHORT_TEXT_BYTES_MAX];
+        bl_int128 word = 0;
+        bl_literal_fill(literal, encoding, false, bytes, text.size);
+        for (uint32_t i = 0; i < text.size; i++)
+            word = word << 8 | bytes[i];
+        return bl_compare_terms(c, bl_load_short_text(c, &text), relation, bl_constant(word));
+    }
+    const location constant = bl_new_constant(c, literal->bytes, literal->size, encoding);
+    return bl_compare_terms(c, bl_order_texts(c, text, constant, literal->repeats, relation), relation,
+                            bl_constant(0));
 }
 
 range_test bl_compare_text(compiler *c, const bl_expression *left, bl_relation relation,
@@ -61,29 +88,23 @@ range_test bl_compare_text(compiler *c, const bl_expression *left, bl_relation r
         return bl_compare_text(c, right, relation == BL_EQUAL ? BL_EQUAL : BL_LESS + BL_GREATER - relation,
                                left);
     const location a = compared_text(c, left, right);
-    if (right->kind == BL_EXPRESSION_LITERAL && a.is_size_fixed && a.size <= SHORT_TEXT_BYTES_MAX &&
-        (repeats(right) || right->literal.size <= a.size)) {
-        uint8_t bytes[SHORT_TEXT_BYTES_MAX];
-        bl_int128 word = 0;
-        bl_literal_fill(&right->literal, c->scope->encoding, false, bytes, a.size);
-        for (uint32_t i = 0; i < a.size; i++)
-            word = word << 8 | bytes[i];
-        return bl_compare_terms(c, bl_load_short_text(c, &a), relation, bl_constant(word));
-    }
-    const location b = compared_text(c, right, left);
-    bl_op op = {BL_OP_COMPARE_TEXT, .mode = repeats(right), .place = bl_load_bytes(c, &a)};
-    op.source = bl_load_bytes(c, &b);
-    return bl_compare_terms(c, bl_emit_value(c, op, BL_NARROW, -1, 1), relation, bl_constant(0));
+    if (right->kind != BL_EXPRESSION_LITERAL)
+        return bl_compare_terms(c, bl_order_texts(c, a, compared_text(c, right, left), false, relation),
+                                relation, bl_constant(0));
+    if (left->kind != BL_EXPRESSION_LITERAL) return compare_with_literal(c, a, relation, &right->literal);
+    /* Checks come here, which must compile: each literal stays in an encoding that has it. */
+    return bl_compare_terms(c, bl_order_texts(c, a, bl_text_of(c, right, true), repeats(right), relation),
+                            relation, bl_constant(0));
 }
 
-static const bool *class_table(compiler *c, bl_class class) {
+static const bool *class_table(compiler *c, bl_class class, const bl_encoding *encoding) {
     bool *is_member = BL_NEW_ARRAY(c->arena, bool, 256);
     for (int ascii = 0; ascii < 128; ascii++) {
         const bool is_letter = class == BL_ALPHABETIC_UPPER   ? isupper(ascii)
                                : class == BL_ALPHABETIC_LOWER ? islower(ascii)
                                                               : isalpha(ascii);
         if (class == BL_NUMERIC ? isdigit(ascii) : is_letter || ascii == ' ')
-            is_member[c->scope->encoding->from_ascii[ascii]] = true;
+            is_member[encoding->from_ascii[ascii]] = true;
     }
     return is_member;
 }
@@ -92,7 +113,8 @@ range_test bl_test_class(compiler *c, const bl_reference *reference, bl_class cl
     const location where = bl_locate(c, reference);
     if (class == BL_NUMERIC && bl_reference_kind(reference) == BL_FIELD_NUMBER)
         return bl_test_validity(c, reference->field, &where);
-    const bl_op op = {BL_OP_CLASS, .place = bl_load_bytes(c, &where), .detail = class_table(c, class)};
+    const bl_op op = {BL_OP_CLASS, .place = bl_load_bytes(c, &where),
+                      .detail = class_table(c, class, where.place.encoding)};
     return (range_test){bl_emit_value(c, op, BL_NARROW, 0, 1).at, 1, 1};
 }
 
@@ -111,25 +133,27 @@ static void move_text(compiler *c, const location *from, const bl_reference *tar
 
 static void move_literal_text(compiler *c, const bl_literal *literal, const bl_reference *target,
                               const location *to) {
+    literal = bl_literal_in(c, literal, to->place.encoding);
     if (!to->is_size_fixed || to->size > PREFILLED_BYTES_MAX) {
         bl_store_bytes(c, to, (bl_op){BL_OP_FILL, .mode = is_justified(target), .detail = literal});
         return;
     }
     uint8_t bytes[PREFILLED_BYTES_MAX];
-    bl_literal_fill(literal, c->scope->encoding, is_justified(target), bytes, to->size);
-    const location filled = bl_new_constant(c, bytes, to->size);
+    bl_literal_fill(literal, to->place.encoding, is_justified(target), bytes, to->size);
+    const location filled = bl_new_constant(c, bytes, to->size, to->place.encoding);
     move_text(c, &filled, target, to);
 }
 
 static void move_edited_text(compiler *c, const bl_expression *value, const location *from,
                              const bl_reference *target, const location *to) {
+    const bl_encoding *encoding = to->place.encoding;
     location text = *from;
     if (repeats(value)) {
         uint8_t *bytes = bl_arena_alloc(&c->scratch, to->size);
-        bl_literal_fill(&value->literal, c->scope->encoding, false, bytes, to->size);
-        text = bl_new_constant(c, bytes, to->size);
+        bl_literal_fill(bl_literal_in(c, &value->literal, encoding), encoding, false, bytes, to->size);
+        text = bl_new_constant(c, bytes, to->size, encoding);
     } else if (value->kind == BL_EXPRESSION_LITERAL) {
-        text = bl_text_of(c, value, true);
+        text = literal_text(c, &value->literal, encoding);
     }
     bl_store_bytes(c, to,
                    (bl_op){BL_OP_EDIT_TEXT, .source = bl_load_bytes(c, &text), .detail = target->field});
@@ -149,7 +173,11 @@ static void move(compiler *c, const bl_expression *value, const location *from, 
                         bl_round(c, number, target->field->number.scale, BL_TRUNCATION));
         return;
     }
-    const location text = is_field ? text_at(c, &value->reference, from, is_raw) : *from;
+    location text = *from;
+    if (is_field) {
+        text = text_at(c, &value->reference, from, is_raw);
+        text = bl_text_for(c, &text, &to, is_justified(target));
+    }
     if (kind == BL_FIELD_EDITED_TEXT && !is_raw)
         move_edited_text(c, value, &text, target, &to);
     else if (is_field)

@@ -259,6 +259,10 @@ EDIT_TEXT:
 COMPARE_TEXT:
 CLASS:
     JUMP_IF(bl_execute_text(m, OP));
+TRANSLATE:
+RECODE:
+COLLATE:
+    JUMP_IF(bl_execute_crossing(m, OP));
 INSERT:
 DELETE:
 NOTE_KEY:

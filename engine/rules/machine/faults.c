@@ -13,6 +13,7 @@ static const struct {
     [BL_FAULT_RANGE] = {"RANGE", "Test the value before using it."},
     [BL_FAULT_KEY] = {"KEY", "Move the other fields one by one."},
     [BL_FAULT_NOT_FOUND] = {"NOT-FOUND", "Add the record to the lookup, or INVALID KEY to the READ."},
+    [BL_FAULT_ENCODING] = {"ENCODING", BL_LACKING_HINT},
     [BL_FAULT_REJECT] = {NULL},
     [BL_FAULT_FAIL] = {"FAIL", "Mend what the reason names, then run the same command again."},
 };
@@ -31,7 +32,7 @@ void bl_machine_show(const bl_machine *m, bl_shown shown, bl_buffer *text) {
 }
 
 void bl_show_message_part(const bl_machine *m, const bl_message_part *part, bl_buffer *text) {
-    const bl_encoding *encoding = m->program->scope->encoding;
+    const bl_encoding *encoding = part->place.encoding;
     if (part->number)
         bl_show_field(text, encoding, part->number, bytes_at(m, &part->place));
     else
@@ -53,6 +54,8 @@ void bl_machine_explain(const bl_machine *m, bl_buffer *code, bl_buffer *reason)
         bl_buffer_append_text(reason, bl_field_name(site->field));
         bl_buffer_append_text(reason, ": ");
         bl_show_hex(reason, bytes_at(m, &site->place), size_at(m, &site->place));
+    } else if (site->kind == BL_FAULT_ENCODING) {
+        bl_buffer_append(reason, m->lacking.bytes, m->lacking.size);
     } else if (site->text) {
         bl_buffer_append_text(reason, site->text);
     } else {
@@ -71,7 +74,7 @@ void bl_machine_report(const bl_machine *m, const char *transaction_file, bl_err
         const char *owner = site->place.area == BL_AREA_TRANSACTION ? transaction_file
                             : names->count                          ? names->items[0]
                                                                     : "working";
-        bl_report_invalid(owner, scope->encoding, &field, (size_t)(bytes_at(m, &site->place) - record),
+        bl_report_invalid(owner, site->place.encoding, &field, (size_t)(bytes_at(m, &site->place) - record),
                           record, error);
     } else {
         bl_buffer code = {0}, reason = {0};

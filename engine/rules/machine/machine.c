@@ -1,4 +1,5 @@
 /* Setting a machine up, and moving records in and out of its columns. */
+#include "engine/record/show.h"
 #include "engine/rules/machine/state.h"
 
 static void open_areas(bl_arena *arena, bl_machine *m) {
@@ -70,6 +71,7 @@ void bl_machine_close(bl_machine *m) {
         bl_buffer_free(&m->effects.written[area]);
     bl_buffer_free(&m->effects.warnings);
     bl_buffer_free(&m->undo);
+    bl_buffer_free(&m->lacking);
 }
 
 void bl_machine_set_header(bl_machine *m, size_t area, const uint8_t *record) {
@@ -168,13 +170,18 @@ size_t bl_machine_run_masters(bl_machine *m, size_t count) {
 static void set_reject_field(bl_machine *m, size_t index, const char *text) {
     const bl_scope *scope = m->program->scope;
     const bl_field *field = scope->areas.items[BL_AREA_REJECT].record->children.items[index];
+    const bl_encoding *encoding = bl_area_encoding(scope, BL_AREA_REJECT);
     bl_buffer *encoded = &m->undo; /* Empty once the event is undone. */
     bl_error ignored;
-    /* The text came from this encoding, or is plain ASCII. */
-    bl_encoding_encode(scope->encoding, text, strlen(text), encoded, &ignored);
+    if (!bl_encoding_encode(encoding, text, strlen(text), encoded, &ignored)) {
+        /* No encoding of the step has the characters of all the others. */
+        encoded->size = m->lacking.size = 0;
+        bl_show_hex(&m->lacking, (const uint8_t *)text, strlen(text));
+        bl_encoding_encode(encoding, bl_buffer_text(&m->lacking), m->lacking.size, encoded, &ignored);
+    }
     bl_buffer_text(encoded);
-    bl_literal_fill(&(bl_literal){.bytes = encoded->bytes, .size = (uint32_t)encoded->size}, scope->encoding,
-                    false, record_of(&m->areas[BL_AREA_REJECT]) + field->offset, field->size);
+    bl_literal_fill(&(bl_literal){.bytes = encoded->bytes, .size = (uint32_t)encoded->size}, encoding, false,
+                    record_of(&m->areas[BL_AREA_REJECT]) + field->offset, field->size);
     encoded->size = 0;
 }
 

@@ -53,6 +53,7 @@ struct bl_machine {
     bl_key_value noted_key;
     bl_buffer undo;
     const bl_site *fault;
+    bl_buffer lacking; /* Why text could not cross to another encoding. */
     bl_effects effects;
     struct bl_lanes *lanes; /* NULL if on-master does not start with arithmetic. */
 };
@@ -114,6 +115,7 @@ bool bl_lanes_run(bl_machine *m, size_t count, size_t *done);
 void bl_blank_area(bl_machine *m, uint32_t area);
 /* These run the operations that are too long or too rare for the main loop, and say whether to jump. */
 bool bl_execute_big(bl_machine *m, const bl_op *op);
+bool bl_execute_crossing(bl_machine *m, const bl_op *op);
 bool bl_execute_text(bl_machine *m, const bl_op *op);
 bool bl_execute_verb(bl_machine *m, const bl_op *op);
 /* faults.c */

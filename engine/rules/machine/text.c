@@ -38,7 +38,7 @@ static bool is_of_class(const bool *is_member, const uint8_t *bytes, size_t size
 }
 
 bool bl_execute_text(bl_machine *m, const bl_op *op) {
-    const bl_encoding *encoding = m->program->scope->encoding;
+    const bl_encoding *encoding = op->place.encoding;
     const uint8_t space = encoding->from_ascii[' '];
     uint8_t *bytes = bytes_at(m, &op->place);
     const size_t size = size_at(m, &op->place);

@@ -103,7 +103,8 @@ static bool parse_code(bl_parser *p, const bl_expression **code) {
     BL_TRY(bl_parse_plain_operand(p, "a code", code));
     const bl_literal *literal = &(*code)->literal;
     if ((*code)->kind != BL_EXPRESSION_LITERAL ||
-        (!literal->repeats && literal->size <= CODE_BYTES_MAX && !is_blank(literal, p->scope->encoding)))
+        (!literal->repeats && literal->size <= CODE_BYTES_MAX &&
+         !is_blank(literal, bl_scope_encoding_for(p->scope, literal->text))))
         return true;
     return bl_fail_at(p->error, (*code)->position, "a code must have 1 to %d bytes and not be blank",
                       CODE_BYTES_MAX);

@@ -27,7 +27,10 @@ static const struct {
 
 static bool parse_literal(bl_parser *p, const bl_expression **result) {
     bl_literal literal;
-    BL_TRY(bl_literal_parse(p->arena, &p->tokens, p->scope->encoding, &literal));
+    const bl_token *last = bl_parse_peek(p, bl_parse_at(p, "ALL"));
+    const bl_encoding *encoding =
+        bl_scope_encoding_for(p->scope, last->kind == BL_TOKEN_TEXT ? last->text : NULL);
+    BL_TRY(bl_literal_parse(p->arena, &p->tokens, encoding, &literal));
     *result = bl_node_literal(p, literal);
     return true;
 }

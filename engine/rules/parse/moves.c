@@ -1,12 +1,14 @@
 /* MOVE and SET, and which sources suit which targets. */
 #include "engine/rules/parse/parser.h"
 
-/* Whether a literal's bytes are digits alone, and then their value. */
-static bool read_digits(const bl_literal *literal, const bl_encoding *encoding, bl_decimal *number) {
+/* Whether a literal that meets `field` is digits alone, and then their value. */
+static bool read_digits(const bl_parser *p, const bl_literal *literal, const bl_reference *field,
+                        bl_decimal *number) {
     char digits[BL_DIGITS_MAX + 1] = "";
     if (literal->size > BL_DIGITS_MAX) return false;
+    const uint32_t *characters = bl_area_encoding(p->scope, field->area)->to_unicode;
     for (size_t i = 0; i < literal->size; i++) {
-        const uint32_t character = encoding->to_unicode[literal->bytes[i]];
+        const uint32_t character = literal->text ? (uint8_t)literal->text[i] : characters[literal->bytes[i]];
         if (character < '0' || character > '9') return false;
         digits[i] = (char)character;
     }
@@ -41,7 +43,7 @@ static bool check_fit(bl_parser *p, const bl_expression *value, const bl_referen
 bool bl_move_check_repeated(bl_parser *p, const bl_expression *value, const bl_reference *number) {
     const bl_field *field = number->field;
     bl_decimal digits;
-    if (!read_digits(&value->literal, p->scope->encoding, &digits) ||
+    if (!read_digits(p, &value->literal, number, &digits) ||
         (field->kind == BL_FIELD_NUMBER && field->number.usage == BL_ZONED && !field->number.is_signed))
         return true;
     bl_fail_at(p->error, value->position, "ALL repeats characters, and %s does not hold plain digits",
@@ -59,7 +61,7 @@ static bool suit_number(bl_parser *p, const bl_expression **value, const bl_refe
     if (!literal.is_number) {
         if (literal.repeats) return bl_move_check_repeated(p, *value, target);
         if (bl_node_is_parameter(*value)) return bl_node_require_number(p, *value);
-        literal.is_number = read_digits(&literal, p->scope->encoding, &literal.number);
+        literal.is_number = read_digits(p, &literal, target, &literal.number);
         if (!literal.is_number)
             return refuse_move(
                 p, *value, target,
@@ -73,7 +75,7 @@ static bool suit_text(bl_parser *p, const bl_expression *value, const bl_referen
     bl_decimal number;
     if (!bl_expression_is_number(value) || bl_node_is_parameter(value)) return true;
     if (value->kind == BL_EXPRESSION_LITERAL)
-        return read_digits(&value->literal, p->scope->encoding, &number) ||
+        return read_digits(p, &value->literal, target, &number) ||
                refuse_move(p, value, target,
                            "A number with a sign or a fraction cannot go to text. Put it in quotes.");
     if (value->kind != BL_EXPRESSION_FIELD)

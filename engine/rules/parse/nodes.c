@@ -53,7 +53,8 @@ const bl_expression *bl_node_literal(bl_parser *p, bl_literal literal) {
 bool bl_node_parameter(bl_parser *p, const bl_parameter *parameter, bl_position position,
                        const bl_expression **result) {
     bl_literal literal = {.position = position};
-    if (!bl_literal_from_text(p->arena, parameter->text, p->scope->encoding, &literal, p->error)) {
+    if (!bl_literal_from_text(p->arena, parameter->text, bl_scope_encoding_for(p->scope, parameter->text),
+                              &literal, p->error)) {
         bl_error_detail(p->error, "It is in the value of parameter \"%s\".", parameter->name);
         return false;
     }
