@@ -470,6 +470,20 @@ def test_literals_and_editing_take_the_encoding_of_their_field(tmp_path, master_
     assert texts(outcome, "log", encoding) == ["[  bcd- 1.5a/b" + "!" * 300 + '0742""']
 
 
+def test_a_renamed_run_is_converted_by_its_fields(tmp_path):
+    fields = "05 K PIC X(4). 05 A PIC X. 05 N PIC 999 COMP-3. 66 BOTH RENAMES A THRU N."
+    files = {
+        "master": (File(fields, [b"0001a@O"], "K"), "ascii"),
+        "log": (File("05 B PIC X. 05 M PIC 999 COMP-3."), "cp037"),
+    }
+    assert run(tmp_path, files, on_master="WRITE LOG FROM BOTH").data("log") == "a".encode("cp037") + b"@O"
+
+
+def test_a_fault_in_a_group_names_its_field(tmp_path):
+    files = {"master": named("cp037", "0001Bär "), "log": (File("05 LINE PIC X(9)."), "ascii")}
+    assert_ends(run(tmp_path, files, on_master="WRITE LOG FROM MASTER"), 12, "ENCODING: NAME holds X'43'")
+
+
 def test_a_literal_needs_only_the_encoding_of_its_field(tmp_path):
     files = {"master": named("ascii", "0001abcd"), "log": (File("05 A PIC XX. 05 B PIC X."), "cp1140")}
     outcome = run(tmp_path, files, on_master="MOVE '€' TO A MOVE X'C1' TO B WRITE LOG WARN 'W' 'In €'")

@@ -109,7 +109,7 @@ static void explain(const bl_recoder *r, const recode_run *run, const uint8_t *f
     const uint32_t lacking = is_text ? (uint32_t)bl_translate(r->text, from, run->size, to) : run->size;
     if (lacking < run->size) {
         const bl_field *field = field_at(r->source, run->from + lacking);
-        bl_buffer_printf(text, "%s holds ", field ? bl_field_name(field) : "FILLER");
+        bl_buffer_printf(text, "%s holds ", field ? bl_field_name(field) : "the text after the last field");
         bl_translation_explain(r->text, from[lacking], text);
         return;
     }

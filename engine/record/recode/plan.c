@@ -3,8 +3,6 @@
 
 #include "engine/record/recode/runs.h"
 
-enum { RENAMES_LEVEL = 66 };
-
 typedef struct {
     const bl_field *field; /* NULL if nothing has claimed the byte. */
     run_kind kind;
@@ -155,14 +153,16 @@ static bool claim_all(planner *p, const bl_field *source, const bl_field *target
                       uint32_t to) {
     for (size_t i = 0; i < source->children.count; i++) {
         const bl_field *a = source->children.items[i], *b = target->children.items[i];
-        for (uint32_t entry = 0; entry < BL_MAX(a->occurs, 1) && a->level != RENAMES_LEVEL; entry++)
+        if (a->level == BL_LEVEL_RENAMES && a->redefines) continue; /* It only repeats other fields. */
+        for (uint32_t entry = 0; entry < BL_MAX(a->occurs, 1); entry++)
             BL_TRY(claim_all(p, a, b, from + a->offset - source->offset + entry * a->size,
                              to + b->offset - target->offset + entry * b->size));
     }
     if (source->children.count > 0) return true;
     p->from_end = BL_MAX(p->from_end, from + source->size);
     p->to_end = BL_MAX(p->to_end, to + target->size);
-    const bool is_filler = !source->name && source->kind == BL_FIELD_TEXT;
+    const bool is_filler =
+        !source->name && source->kind == BL_FIELD_TEXT && source->level != BL_LEVEL_RENAMES;
     return is_filler != p->is_filler_turn || claim_field(p, source, target, from, to);
 }
 

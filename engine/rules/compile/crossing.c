@@ -46,7 +46,7 @@ static bool has_structure(const location *where) {
 }
 
 static const char *name_of(const location *where) {
-    return where->reference ? bl_field_name(where->reference->field) : "the text";
+    return where->reference && where->reference->field->name ? where->reference->field->name : "the text";
 }
 
 static uint32_t lacking_label(compiler *c) {
@@ -131,7 +131,10 @@ location bl_text_for(compiler *c, const location *text, const location *target, 
         bl_load_bytes(c, text);
         bl_ready_area(c, BL_AREA_MASTER);
     }
-    if (!needs_recoding(text, target, encoding))
+    /* Even a group of text has fields to name in a fault, each of which may be HIGH-VALUES. */
+    const bool has_fields =
+        is_group(text) && target->is_size_fixed && !bl_encoding_same(text->place.encoding, encoding);
+    if (!has_fields && !needs_recoding(text, target, encoding))
         return translate(c, text, encoding, target->place.size, keeps_right);
     /* A justified field is padded on the left, which is for the move to do. */
     location like = *target;
