@@ -77,6 +77,7 @@ static bool matches(const replacement *pair, const bl_word *word, const bl_word 
         return word->size >= sought->size && !bl_word_is_literal(word) &&
                strncasecmp(word->text + (pair->part == TRAILING ? word->size - sought->size : 0),
                            sought->text, sought->size) == 0;
+    if ((*word->text | ' ') != (*sought->text | ' ')) return false; /* Settles most, in either case. */
     for (size_t i = 0; i < pair->sought.count; i++)
         if (word + i == end || compare_words(sought + i, word + i) != 0) return false;
     return true;
@@ -221,6 +222,10 @@ static void leave_to_arena(void *node) {
 }
 
 bool bl_replace_constants(bl_replacer *r, bl_words *words) {
+    const bl_word *word = words->items;
+    while (word->size > 0 && !starts_constant(word))
+        word++;
+    if (word->size == 0) return true;
     void *constants = NULL;
     bl_words out = {0};
     const bool ok = put_constants(r, words->items, &constants, &out);

@@ -94,9 +94,14 @@ static void damaged_copybooks_give_a_sound_layout_or_a_place(void **state) {
                                     "       05 A PIC S9(3)V9 COMP-3 VALUE -1.5. 88 B VALUE 1 THRU 2.\n"
                                     "       05 T OCCURS 3. 10 C PIC 9(5) COMP SYNC. 10 D PIC $$,$$9.99CR.\n"
                                     "       05 E PIC X(70) VALUE 'a\n"
-                                    "      -    'b'. 05 F REDEFINES E PIC XX/XX. 05 G PIC ++9PP.\n";
-    static const char DAMAGE[] = " \n\t\r.-*/'()019$+ZPVSXD>\xC3";
+                                    "      -    'b'. 05 F REDEFINES E PIC XX/XX. 05 G PIC ++9PP.\n"
+ "       78 K VALUE 2. REPLACE ==:Q:== BY ==H== LEADING ==Z-== BY ====.\n"
+ "       05 :Q: PIC 9(K) COMP-6. 05 Z-I COMP-1 VALUE 1. 05 J PIC N VALUE\n"
+ "       N'a'. 05 V PIC X OCCURS 1 TO K DEPENDING H OF R.\n"
+ "       66 W RENAMES A THRU J.\n";
+    static const char DAMAGE[] = " \n\t\r.-*/'()019$+ZPVSXDN=:,>\xC3";
     uint64_t seed = 1;
+    parse(SEED_TEXT);
     for (int round = 0; round < 5000; round++) {
         char *copybook = bl_arena_text(&arena, SEED_TEXT);
         for (int i = 0; i <= round % 3; i++) {
