@@ -96,6 +96,7 @@ bool bl_words_tokenize(bl_arena *arena, bl_words words, bl_tokens *tokens, bl_er
     }
     const bool ok = bl_tokenize(arena, &(bl_source){bl_buffer_text(&text), text.size, {""}}, tokens, error);
     bl_buffer_free(&text);
+    bl_assert(words.items);
     locator l = {words.items};
     if (!ok) {
         bl_error_locate(error, locate(&l, error->line, error->column));
