@@ -8,36 +8,40 @@
 
 #include "datagen/fill.h"
 #include "datagen/random.h"
-#include "engine/record/number.h"
+#include "engine/record/copybook.h"
 
 enum {
     NUMBER_BYTES = 10,
-    NAME_BYTES = 30,
-    RECORD_BYTES = 100,
     FIRST_NUMBER = 1000000000,
     SLOT_NUMBERS = 8,
     PIECE_RECORDS = 1 << 16,
+    LONG_PIECE_RECORDS = 4 * PIECE_RECORDS,
     MISTAKE_PERIOD = 500, /* One mistake in each full run of this many: a fifth of a 1% limit. */
 };
 
-typedef struct {
-    uint8_t number[NUMBER_BYTES], holder[NAME_BYTES], balance[7], status, type, interest_due[6], filler[45];
-} account_record;
+/* Each %s is the usage of an amount. */
+#define ACCOUNT_COPYBOOK                                                                                     \
+    "01 ACCOUNT-MASTER.\n"                                                                                   \
+    "05 ACCOUNT-NUMBER PIC X(10). 05 HOLDER PIC X(30).\n"                                                    \
+    "05 BALANCE PIC S9(11)V99 %s.\n"                                                                         \
+    "05 ACCOUNT-STATUS PIC X. 05 ACCOUNT-TYPE PIC X.\n"                                                      \
+    "05 INTEREST-DUE PIC S9(9)V99 %s. 05 FILLER PIC X(45).\n"
+#define POSTING_COPYBOOK                                                                                     \
+    "01 POSTING.\n"                                                                                          \
+    "05 ACCOUNT-NUMBER PIC X(10). 05 ACTION PIC X.\n"                                                        \
+    "05 AMOUNT PIC S9(11)V99 %s.\n"                                                                          \
+    "05 NEW-HOLDER PIC X(30). 05 FILLER PIC X(52).\n"
 
-typedef struct {
-    uint8_t number[NUMBER_BYTES], action, amount[7], holder[NAME_BYTES], filler[52];
-} posting_record;
-
-_Static_assert(sizeof(account_record) == RECORD_BYTES && sizeof(posting_record) == RECORD_BYTES, "layouts");
-
-static const bl_number_format money = {.usage = BL_PACKED, .size = 7, .digits = 13, .is_signed = true};
-static const bl_number_format interest = {.usage = BL_PACKED, .size = 6, .digits = 11, .is_signed = true};
+/* Places in the copybooks. */
+enum { HOLDER = 1, BALANCE, ACCOUNT_STATUS, ACCOUNT_TYPE, INTEREST_DUE };
+enum { ACTION = 1, AMOUNT, NEW_HOLDER };
 
 typedef enum { UNKNOWN_ACTION, ADD_EXISTING, CHANGE_MISSING, DELETE_MISSING, MISTAKE_KINDS } mistake_kind;
 
 typedef struct {
     bl_bank_options options;
-    const bl_generated *masters, *postings;
+    bl_file masters, postings;
+    bl_field *const *account, *const *posting;
     uint64_t slots, pieces;
     uint64_t hot_slot, hot_postings, spread_postings;
 } bank_plan;
@@ -46,7 +50,7 @@ typedef struct {
     const bank_plan *plan;
     const uint8_t *characters; /* From ASCII to the files' encoding. */
     bl_random random;
-    bl_stretch masters, postings;
+    bl_stretch *masters, *postings;
     uint64_t posting, next_mistake; /* Places in the transaction file. */
     /* The account that the next transaction is for. */
     uint8_t number[NUMBER_BYTES];
@@ -94,36 +98,42 @@ static int64_t draw_balance(bl_random *random) {
     return bl_random_one_in(random, 50) ? 0 : draw_cents(random, credit, BL_COUNT(credit));
 }
 
-static void *start_record(bank_piece *piece, bl_stretch *stretch) {
+static uint8_t *start_record(bank_piece *piece, bl_stretch *stretch) {
     uint8_t *record = bl_stretch_next(stretch);
     memcpy(record, piece->number, NUMBER_BYTES);
-    memset(record + NUMBER_BYTES, piece->characters[' '], RECORD_BYTES - NUMBER_BYTES);
+    memset(record + NUMBER_BYTES, piece->characters[' '], stretch->encoder->file->stride - NUMBER_BYTES);
     return record;
+}
+
+static void put_cents(const bl_field *field, int64_t cents, uint8_t *record) {
+    bl_number_encode_narrow(&field->number, cents, record + field->offset);
 }
 
 static void write_master(bank_piece *piece) {
     bl_random *random = &piece->random;
-    account_record *account = start_record(piece, &piece->masters);
+    bl_field *const *fields = piece->plan->account;
+    uint8_t *record = start_record(piece, piece->masters);
     int64_t balance = draw_balance(random);
     /* No more than a month earns at the best rate. */
     int64_t due = balance > 0 ? (int64_t)bl_random_below(random, (uint64_t)balance / 600 + 1) : 0;
-    put_name(piece, account->holder);
-    account->status = piece->characters[bl_random_one_in(random, 20) ? 'C' : 'A'];
-    account->type = piece->characters[bl_random_one_in(random, 5) ? 'P' : 'S'];
-    bl_number_encode_narrow(&money, balance, account->balance);
-    bl_number_encode_narrow(&interest, due, account->interest_due);
+    put_name(piece, record + fields[HOLDER]->offset);
+    record[fields[ACCOUNT_STATUS]->offset] = piece->characters[bl_random_one_in(random, 20) ? 'C' : 'A'];
+    record[fields[ACCOUNT_TYPE]->offset] = piece->characters[bl_random_one_in(random, 5) ? 'P' : 'S'];
+    put_cents(fields[BALANCE], balance, record);
+    put_cents(fields[INTEREST_DUE], due, record);
 }
 
 static void write_posting(bank_piece *piece, uint8_t action) {
     static const uint32_t ceilings[] = {20, 100, 500, 5000};
-    posting_record *posting = start_record(piece, &piece->postings);
+    bl_field *const *fields = piece->plan->posting;
+    uint8_t *record = start_record(piece, piece->postings);
     int64_t amount = action == 'D' ? 0 : draw_cents(&piece->random, ceilings, BL_COUNT(ceilings));
     if (action == 'A')
-        put_name(piece, posting->holder);
+        put_name(piece, record + fields[NEW_HOLDER]->offset);
     else if (bl_random_one_in(&piece->random, 2))
         amount = -amount;
-    posting->action = piece->characters[action];
-    bl_number_encode_narrow(&money, amount, posting->amount);
+    record[fields[ACTION]->offset] = piece->characters[action];
+    put_cents(fields[AMOUNT], amount, record);
     piece->posting++;
 }
 
@@ -171,10 +181,11 @@ static uint8_t choose_action(bank_piece *piece, bool is_hot) {
 }
 
 /* The hot account's transactions neither delete it nor move on from it. */
-static void post(bank_piece *piece, bool is_hot) {
+static bool post(bank_piece *piece, bool is_hot) {
     bool is_mistake = piece->posting == piece->next_mistake;
     write_posting(piece, is_mistake ? choose_mistake(piece, is_hot) : choose_action(piece, is_hot));
     if (is_mistake) piece->next_mistake = find_mistake(piece);
+    return !piece->postings->has_failed;
 }
 
 static void start_slot(bank_piece *piece, uint64_t slot) {
@@ -185,7 +196,16 @@ static void start_slot(bank_piece *piece, uint64_t slot) {
     if (piece->exists) write_master(piece);
 }
 
-static bool fill_piece(const void *context, uint64_t index, bl_error *error) {
+/* A piece cannot end inside a slot, where it would not know whether the account exists. */
+static bool is_long(const void *context, uint64_t index) {
+    const bank_plan *plan = context;
+    const bool is_hot = bl_share(plan->slots, index, plan->pieces) <= plan->hot_slot &&
+                        plan->hot_slot < bl_share(plan->slots, index + 1, plan->pieces);
+    return plan->spread_postings / plan->pieces + (is_hot ? plan->hot_postings : 0) > LONG_PIECE_RECORDS;
+}
+
+static bool fill_piece(const void *context, uint64_t index, bl_stretch *stretches, bl_error *error) {
+    (void)error;
     const bank_plan *plan = context;
     uint64_t slot = bl_share(plan->slots, index, plan->pieces);
     uint64_t end_slot = bl_share(plan->slots, index + 1, plan->pieces);
@@ -193,30 +213,46 @@ static bool fill_piece(const void *context, uint64_t index, bl_error *error) {
     uint64_t left = bl_share(plan->spread_postings, index + 1, plan->pieces) - first;
     if (slot > plan->hot_slot) first += plan->hot_postings;
     bank_piece piece = {.plan = plan,
-                        .characters = plan->options.encoding->from_ascii,
+                        .characters = plan->masters.layout->convention.encoding->from_ascii,
                         .random = bl_random_start(plan->options.seed, index),
-                        .masters = {plan->masters, slot},
-                        .postings = {plan->postings, first},
+                        .masters = &stretches[0],
+                        .postings = &stretches[1],
                         .posting = first};
     piece.next_mistake = find_mistake(&piece);
 
     for (; slot < end_slot; slot++) {
         start_slot(&piece, slot);
         for (uint64_t i = 0; slot == plan->hot_slot && i < plan->hot_postings; i++)
-            post(&piece, true);
+            BL_TRY(post(&piece, true));
         /* Deals from a shuffled deck of transactions and slot ends, so that every way to share them out is
          * as likely as any other, and the last slot ends with none left. */
         for (; left > 0 && bl_random_below(&piece.random, left + end_slot - slot - 1) < left; left--)
-            post(&piece, false);
+            BL_TRY(post(&piece, false));
     }
-    bool wrote_masters = bl_stretch_finish(&piece.masters, error);
-    return bl_stretch_finish(&piece.postings, error) && wrote_masters;
+    return true;
+}
+
+static bool describe(bl_arena *arena, const bl_settings *settings, const char *copybook, const char *path,
+                     bl_file *file, bl_error *error) {
+    const bl_source source = {copybook, strlen(copybook), {"bank", 1, 1}};
+    bl_convention convention;
+    bl_setting culprit;
+    *file = (bl_file){.name = path, .path = path};
+    BL_TRY(bl_settings_convention(arena, settings, &convention, &culprit, error));
+    BL_TRY(file->layout = bl_copybook_parse(arena, &source, BL_COPYBOOK_RECORD, &convention, error));
+    return bl_settings_apply(settings, file, &culprit, error) && bl_file_finish(arena, file, error);
 }
 
 bool bl_bank_generate(bl_arena *arena, const bl_bank_options *options, const char *master_path,
                       const char *transactions_path, bl_error *error) {
-    bl_generated files[2] = {0};
-    bank_plan plan = {.options = *options, .masters = &files[0], .postings = &files[1]};
+    const char *usage = options->is_zoned ? "DISPLAY" : "PACKED-DECIMAL";
+    bank_plan plan = {.options = *options};
+    BL_TRY(describe(arena, &options->settings, bl_arena_printf(arena, ACCOUNT_COPYBOOK, usage, usage),
+                    master_path, &plan.masters, error));
+    BL_TRY(describe(arena, &options->settings, bl_arena_printf(arena, POSTING_COPYBOOK, usage),
+                    transactions_path, &plan.postings, error));
+    plan.account = plan.masters.layout->root->children.items[0]->children.items;
+    plan.posting = plan.postings.layout->root->children.items[0]->children.items;
     plan.hot_postings = bl_share(options->transactions, options->hot_percent, 100);
     plan.spread_postings = options->transactions - plan.hot_postings;
     /* A bank without accounts opens them as it goes. */
@@ -225,12 +261,13 @@ bool bl_bank_generate(bl_arena *arena, const bl_bank_options *options, const cha
     plan.hot_slot = plan.slots / 2;
     plan.pieces = BL_MIN((plan.slots + plan.spread_postings) / PIECE_RECORDS + 1, plan.slots);
 
-    bool succeeded =
-        bl_generated_open(arena, &files[0], master_path, RECORD_BYTES, options->accounts, error) &&
-        bl_generated_open(arena, &files[1], transactions_path, RECORD_BYTES, options->transactions, error) &&
-        bl_pieces_fill(plan.pieces, fill_piece, &plan, error) &&
-        bl_drafts_publish((bl_draft *[]){&files[0].draft, &files[1].draft}, 2, error);
-    bl_draft_close(&files[0].draft);
-    bl_draft_close(&files[1].draft);
-    return succeeded;
+    const bl_filling filling = {
+        .files = {{&plan.masters, options->accounts}, {&plan.postings, options->transactions}},
+        .file_count = 2,
+        .threads = options->threads,
+        .pieces = plan.pieces,
+        .plan = &plan,
+        fill_piece,
+        is_long};
+    return bl_fill(&filling, error);
 }

@@ -1,30 +1,38 @@
-/* Fills a generated file. Its size is known beforehand, so threads write their own stretches in any order. */
+/* Writes generated files. Threads make pieces of them side by side, and pass them on in order. */
 #pragma once
 
-#include "merge/draft.h"
+#include "engine/io/format.h"
 
+enum { BL_FILLED_FILES_MAX = 2 };
+
+/* A piece's run of records in one file. */
 typedef struct {
-    bl_draft draft;
-    size_t record_bytes;
-} bl_generated;
-
-/* Opens the draft and reserves the space. Close the draft whatever the result. */
-bool bl_generated_open(bl_arena *arena, bl_generated *file, const char *path, size_t record_bytes,
-                       uint64_t records, bl_error *error);
-
-/* One thread's run of consecutive records. Start with {file, first record}. */
-typedef struct {
-    const bl_generated *file;
-    uint64_t first_record; /* Of those in the buffer. */
-    bl_buffer buffer;
-    int error_number; /* Sticks. */
+    const bl_encoder *encoder;
+    struct bl_sink *sink; /* NULL if the file is not wanted. */
+    bl_buffer records, frames;
+    bool has_turn; /* The pieces before it are written, so it need not keep its records. */
+    bool has_failed;
+    bl_error *error;
 } bl_stretch;
 
-/* Room for the next record. */
+/* Room for the next record, with the file's stride. */
 uint8_t *bl_stretch_next(bl_stretch *stretch);
-/* Writes what is left and frees the stretch. */
-bool bl_stretch_finish(bl_stretch *stretch, bl_error *error);
 
-typedef bool bl_piece_filler(const void *plan, uint64_t piece, bl_error *error);
-/* Calls `fill` for each piece, on all cores, until one fails. */
-bool bl_pieces_fill(uint64_t piece_count, bl_piece_filler *fill, const void *plan, bl_error *error);
+typedef struct {
+    const bl_file *file; /* Without a path it is made but not written. */
+    uint64_t records;
+} bl_filled_file;
+
+typedef struct {
+    bl_filled_file files[BL_FILLED_FILES_MAX];
+    size_t file_count, threads;
+    uint64_t pieces;
+    const void *plan;
+    /* Has a stretch for each file, and may stop once one has failed. */
+    bool (*fill)(const void *plan, uint64_t piece, bl_stretch *stretches, bl_error *error);
+    /* Whether a piece has too many records to wait in memory. May be NULL. */
+    bool (*is_long)(const void *plan, uint64_t piece);
+} bl_filling;
+
+/* Publishes all the files or none. Fails with a clean code if the reader of a pipe has left. */
+bool bl_fill(const bl_filling *filling, bl_error *error);

@@ -32,6 +32,12 @@ BL_INLINE uint64_t bl_random_below(bl_random *random, uint64_t limit) {
     return (uint64_t)(((bl_uint128)bl_random_next(random) * limit) >> 64);
 }
 
+/* A random place in part `index` of those. */
+BL_INLINE uint64_t bl_random_in_share(bl_random *random, uint64_t total, uint64_t index, uint64_t parts) {
+    const uint64_t first = bl_share(total, index, parts);
+    return first + bl_random_below(random, bl_share(total, index + 1, parts) - first);
+}
+
 BL_INLINE bool bl_random_one_in(bl_random *random, uint64_t odds) {
     return bl_random_below(random, odds) == 0;
 }

@@ -1,32 +1,38 @@
 /* The key is an odometer with a wheel for each elementary field. The wheels grow in turn until together they
- * have a few positions for each record: so every part varies, leading parts repeat, and two files made for
- * one key share many keys but not all. Record i takes a random position in the i-th equal share of them. */
+ * have a few positions for each key: so every part varies, leading parts repeat, and two files made for
+ * one key share many keys but not all. Key i takes a position in the i-th equal share of them, which looks
+ * random but owes nothing to the seed. */
 #include "datagen/sequence.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-#include "datagen/values.h"
+#include "datagen/types.h"
 
-enum { POSITIONS_PER_RECORD = 2, INVENTED_CHOICES = 4096 };
+enum { POSITIONS_PER_KEY = 2, INVENTED_CHOICES = 4096, SPAN_SAMPLES = 1 << 16 };
 #define CAPACITY_MAX (UINT64_C(1) << 62)
 
 typedef struct {
     const bl_field *field;
     uint32_t offset;
     uint64_t capacity, positions;
-    /* A wheel shows its choices if it has any, else text in its alphabet if it has one, else numbers. */
+    bool descends;
+    /* A wheel shows the first that it has of choices, a domain of one span and an alphabet, or else numbers.
+     */
     bl_choices choices;
+    const bl_domain *domain;
     uint8_t alphabet[36];
     size_t radix;
     bl_range range;
 } key_wheel;
 
 struct bl_sequence {
+    const bl_shape *shape;
     const bl_encoding *encoding;
+    bl_domains given;
     BL_VECTOR(key_wheel) wheels;
     uint64_t count, positions;
-    bool uses_conditions;
+    bool uses_conditions, descends; /* For the wheels that are being added. */
 };
 
 static uint64_t power_or_max(uint64_t radix, uint32_t exponent) {
@@ -89,13 +95,44 @@ static bool bytes_rise_with_value(const bl_number_format *format) {
     return format->usage == BL_PACKED || !format->is_signed || format->zones != BL_ZONES_BRACES;
 }
 
+static bool keys_rise_with_span(const bl_field *field, const bl_span *span, bool is_part) {
+    if (field->kind == BL_FIELD_NUMBER)
+        return is_part || (span->low >= 0 && bytes_rise_with_value(&field->number));
+    return field->kind <= BL_FIELD_TEXT && span->kind != BL_SPAN_CHARACTERS;
+}
+
+static void take_domain(bl_arena *arena, key_wheel *wheel, const bl_domain *domain, bool is_part) {
+    if (domain->spans.count == 1 && keys_rise_with_span(wheel->field, domain->spans.items, is_part)) {
+        wheel->domain = domain;
+        wheel->capacity = (uint64_t)BL_MIN(domain->spans.items->count, CAPACITY_MAX);
+        return;
+    }
+    BL_EACH (span, domain->spans) {
+        const bl_uint128 samples = BL_MIN(span->count, SPAN_SAMPLES);
+        for (bl_uint128 i = 0; i < samples; i++) {
+            uint8_t *bytes = bl_arena_alloc(arena, wheel->field->size);
+            bl_domain_put(domain, span, span->count / samples * i, bytes);
+            BL_PUSH(arena, wheel->choices, bytes);
+        }
+    }
+    sort_choices(wheel, wheel->field->kind == BL_FIELD_NUMBER && is_part);
+}
+
+static void take_conditions(bl_arena *arena, key_wheel *wheel, const bl_sequence *sequence) {
+    wheel->choices = bl_condition_choices(arena, wheel->field, sequence->encoding);
+    bl_add_type_choices(arena, sequence->shape, wheel->field, wheel->offset, &wheel->choices);
+}
+
 /* A number that is itself a key part orders by value; inside a group it orders by its bytes. */
 static void add_wheels(bl_arena *arena, bl_sequence *sequence, const bl_field *field, uint32_t offset,
                        bool is_part) {
-    key_wheel wheel = {.field = field, .offset = offset, .positions = 1};
+    key_wheel wheel = {.field = field, .offset = offset, .positions = 1, .descends = sequence->descends};
     bool is_number = field->kind == BL_FIELD_NUMBER;
-    if (sequence->uses_conditions) wheel.choices = bl_condition_choices(arena, field, sequence->encoding);
-    if (wheel.choices.count > 0) {
+    const bl_domain *domain = bl_domain_of(arena, sequence->shape, sequence->given, NULL, field);
+    if (!domain && sequence->uses_conditions) take_conditions(arena, &wheel, sequence);
+    if (domain) {
+        take_domain(arena, &wheel, domain, is_part);
+    } else if (wheel.choices.count > 0) {
         sort_choices(&wheel, is_number && is_part);
     } else if (field->kind == BL_FIELD_GROUP) {
         BL_EACH (item, field->children) {
@@ -120,7 +157,7 @@ static void add_wheels(bl_arena *arena, bl_sequence *sequence, const bl_field *f
 }
 
 static void grow_wheels(bl_sequence *sequence) {
-    uint64_t wanted = sequence->count * POSITIONS_PER_RECORD;
+    uint64_t wanted = sequence->count * POSITIONS_PER_KEY;
     sequence->positions = 1;
     for (bool has_grown = true; has_grown;) {
         has_grown = false;
@@ -141,44 +178,31 @@ static void simplify_wheel(key_wheel *wheel, const bl_encoding *encoding) {
     wheel->range.low = BL_MIN(0, wheel->range.high + 1 - (bl_int128)wheel->positions);
 }
 
-static bool verify_parts(bl_key_parts key, bl_error *error) {
-    BL_EACH (part, key) {
-        const bl_field *field = part->field, *tables[BL_DIMENSIONS_MAX];
-        if (bl_field_tables(field, tables) > 0)
-            return bl_fail(error, BL_RC_CANNOT_START, "key field \"%s\" is in a table", field->name);
-        for (const bl_key_part *earlier = key.items; earlier < part; earlier++) {
-            const bl_field *other = earlier->field;
-            if (field->offset < other->offset + other->size && other->offset < field->offset + field->size)
-                return bl_fail(error, BL_RC_CANNOT_START, "key fields \"%s\" and \"%s\" overlap", other->name,
-                               field->name);
-        }
-    }
-    return true;
-}
-
 static void make_wheels(bl_arena *arena, bl_sequence *sequence, bl_key_parts key, bool uses_conditions) {
     sequence->uses_conditions = uses_conditions;
     sequence->wheels.count = 0;
-    BL_EACH (part, key)
+    BL_EACH (part, key) {
+        sequence->descends = part->descending;
         add_wheels(arena, sequence, part->field, part->field->offset, true);
+    }
     grow_wheels(sequence);
     BL_EACH (wheel, sequence->wheels)
         simplify_wheel(wheel, sequence->encoding);
 }
 
-const bl_sequence *bl_sequence_plan(bl_arena *arena, const bl_layout *layout, bl_key_parts key,
-                                    uint64_t count, bl_error *error) {
-    if (!verify_parts(key, error)) return NULL;
+const bl_sequence *bl_sequence_plan(bl_arena *arena, const bl_shape *shape, bl_domains given,
+                                    bl_key_parts key, uint64_t least, uint64_t count) {
     bl_sequence *sequence = BL_NEW(arena, bl_sequence);
-    *sequence = (bl_sequence){.encoding = layout->convention.encoding, .count = count};
+    *sequence = (bl_sequence){shape, shape->layout->convention.encoding, given, .count = count};
     make_wheels(arena, sequence, key, true);
     /* A key's level 88s often name only its special values. */
-    if (sequence->positions < count) make_wheels(arena, sequence, key, false);
-    if (sequence->positions >= count) return sequence;
-    bl_error_set(error, BL_RC_CANNOT_START, "the key is too short for %s records", BL_GROUPED(count));
-    bl_error_detail(error, "Only %s different keys can be made for it.", BL_GROUPED(sequence->positions));
-    bl_error_hint(error, "Ask for fewer records, or add a field to the key.");
-    return NULL;
+    if (sequence->positions < least) make_wheels(arena, sequence, key, false);
+    sequence->count = BL_MIN(count, sequence->positions);
+    return sequence;
+}
+
+uint64_t bl_sequence_count(const bl_sequence *sequence) {
+    return sequence->count;
 }
 
 static void show_position(const key_wheel *wheel, uint64_t position, uint8_t *bytes) {
@@ -186,6 +210,9 @@ static void show_position(const key_wheel *wheel, uint64_t position, uint8_t *by
     if (wheel->choices.count > 0) {
         memcpy(bytes, wheel->choices.items[bl_share(wheel->capacity, position, wheel->positions)],
                field->size);
+    } else if (wheel->domain) {
+        bl_domain_put(wheel->domain, wheel->domain->spans.items,
+                      bl_share(wheel->capacity, position, wheel->positions), bytes);
     } else if (wheel->radix > 0) {
         for (size_t i = field->size; i-- > 0; position /= wheel->radix)
             bytes[i] = wheel->alphabet[position % wheel->radix];
@@ -194,13 +221,13 @@ static void show_position(const key_wheel *wheel, uint64_t position, uint8_t *by
     }
 }
 
-void bl_sequence_put(const bl_sequence *sequence, uint64_t index, bl_random *random, uint8_t *record) {
-    uint64_t first = bl_share(sequence->positions, index, sequence->count);
-    uint64_t end = bl_share(sequence->positions, index + 1, sequence->count);
-    uint64_t position = first + bl_random_below(random, end - first);
+void bl_sequence_put(const bl_sequence *sequence, uint64_t index, uint8_t *record) {
+    uint64_t position = bl_random_in_share(&(bl_random){index}, sequence->positions, index, sequence->count);
     for (size_t i = sequence->wheels.count; i-- > 0;) {
         const key_wheel *wheel = &sequence->wheels.items[i];
-        show_position(wheel, position % wheel->positions, record + wheel->offset);
+        const uint64_t turned = position % wheel->positions;
+        show_position(wheel, wheel->descends ? wheel->positions - 1 - turned : turned,
+                      record + wheel->offset);
         position /= wheel->positions;
     }
 }

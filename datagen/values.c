@@ -23,7 +23,7 @@ bool bl_is_alphabetic(const bl_field *field) {
     return strpbrk(field->picture, "Aa") && !strpbrk(field->picture, "Xx");
 }
 
-static void put_number(const bl_field *field, const bl_encoding *encoding, bl_int128 units, uint8_t *bytes) {
+void bl_put_units(const bl_field *field, const bl_encoding *encoding, bl_int128 units, uint8_t *bytes) {
     if (field->kind == BL_FIELD_NUMBER)
         bl_number_encode(&field->number, units, bytes);
     else
@@ -42,8 +42,8 @@ static bl_int128 invent_number(const bl_field *field, bl_random *random) {
 
 static void invent_letters(const bl_encoding *encoding, bl_random *random, uint8_t *bytes, size_t count) {
     static const char consonants[] = "BCDFGHKLMNPRSTVZ", vowels[] = "AEIOUAEO";
-    for (size_t i = 0; i < count; i++) {
-        uint64_t bits = bl_random_next(random);
+    for (uint64_t i = 0, bits = 0; i < count; i++) {
+        bits = i % 16 ? bits >> 4 : bl_random_next(random);
         bytes[i] = encoding->from_ascii[(uint8_t)(i % 2 ? vowels[bits % 8] : consonants[bits % 16])];
     }
 }
@@ -89,7 +89,7 @@ static void invent_float(const bl_field *field, bl_random *random, uint8_t *byte
 
 void bl_invent_value(const bl_field *field, const bl_encoding *encoding, bl_random *random, uint8_t *bytes) {
     if (is_numeric(field))
-        put_number(field, encoding, invent_number(field, random), bytes);
+        bl_put_units(field, encoding, invent_number(field, random), bytes);
     else if (field->kind == BL_FIELD_EDITED_TEXT)
         invent_edited_text(field, encoding, random, bytes);
     else if (field->kind == BL_FIELD_FLOAT)
@@ -122,8 +122,9 @@ static void add_numbers(bl_arena *arena, const bl_field *field, const bl_encodin
     /* Unsigned, since a range may be wider than the largest signed value. */
     bl_uint128 width = (bl_uint128)high - (bl_uint128)low, step = width / RANGE_SAMPLES + 1;
     for (bl_uint128 above = 0; above < width; above += step)
-        put_number(field, encoding, (bl_int128)((bl_uint128)low + above), add_choice(arena, field, choices));
-    put_number(field, encoding, high, add_choice(arena, field, choices));
+        bl_put_units(field, encoding, (bl_int128)((bl_uint128)low + above),
+                     add_choice(arena, field, choices));
+    bl_put_units(field, encoding, high, add_choice(arena, field, choices));
 }
 
 static const uint8_t *add_text(bl_arena *arena, const bl_field *field, const bl_encoding *encoding,

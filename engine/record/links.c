@@ -97,7 +97,10 @@ static bool link_counter(const linker *l, const bl_entry *entry) {
     const bl_field *scope = l->use == BL_COPYBOOK_RECORD ? record_of(table) : l->root;
     BL_TRY(find(l, scope, name, &table->depending));
     const char *fault = table->depending ? counter_fault(l, table, table->depending) : "is not in the record";
-    if (!fault) return true;
+    if (!fault) {
+        ((bl_field *)table->depending)->is_counter = true;
+        return true;
+    }
     bl_fail_at(l->error, name->position, "table \"%s\" depends on \"%s\", which %s", bl_field_name(table),
                name->parts.items[0], fault);
     if (!table->depending) suggest(l, scope, name);

@@ -11,8 +11,7 @@ static bool is_field(const bl_expression *expression) {
     return expression->kind == BL_EXPRESSION_FIELD;
 }
 
-/* The bytes of a field, or of a constant part of it. */
-static uint32_t locate(const bl_reference *reference, uint32_t *size) {
+uint32_t bl_types_locate(const bl_reference *reference, uint32_t *size) {
     const uint32_t skipped = reference->start ? (uint32_t)reference->start->literal.number.units - 1 : 0;
     *size = reference->length ? (uint32_t)reference->length->literal.number.units
                               : reference->field->size - skipped;
@@ -36,7 +35,7 @@ static bool compares(const bl_condition *condition, const bl_encoding *encoding,
     const bl_expression *field = is_reversed ? condition->right : condition->left;
     const bl_literal *literal = &(is_reversed ? condition->left : condition->right)->literal;
     uint32_t size = 0;
-    const uint8_t *bytes = record + locate(&field->reference, &size);
+    const uint8_t *bytes = record + bl_types_locate(&field->reference, &size);
     int order = 0;
     if (bl_expression_is_number(field) && literal->is_number) {
         const bl_number_format *format = &field->reference.field->number;
@@ -54,7 +53,7 @@ static bool compares(const bl_condition *condition, const bl_encoding *encoding,
 
 static bool is_numeric(const bl_reference *reference, const bl_encoding *encoding, const uint8_t *record) {
     uint32_t size = 0;
-    const uint8_t *bytes = record + locate(reference, &size);
+    const uint8_t *bytes = record + bl_types_locate(reference, &size);
     if (bl_reference_kind(reference) == BL_FIELD_NUMBER)
         return bl_number_decode(&reference->field->number, bytes, &(bl_int128){0});
     for (uint32_t i = 0; i < size; i++)
