@@ -11,7 +11,7 @@
 
 #include "engine/base/source.h"
 
-enum { COLUMNS_MAX = 32, COLUMN_GAP = 2, EXCERPT_SIDE_BYTES = 100 };
+enum { COLUMN_GAP = 2, EXCERPT_SIDE_BYTES = 100 };
 
 static bool continues_character(char c) {
     return (c & 0xC0) == 0x80;
@@ -118,18 +118,33 @@ int cli_output_finish(bl_return_code code, bl_return_code if_unwritten) {
     return (int)BL_MAX(code, if_unwritten);
 }
 
-void cli_table_add(cli_table *table, const char *format, ...) {
+__attribute__((format(printf, 2, 0))) static void format_harmless(bl_buffer *out, const char *format,
+                                                                  va_list arguments) {
     char *text = NULL;
+    if (vasprintf(&text, format, arguments) < 0) text = NULL;
+    text = bl_allocated(text);
+    append_harmless(out, text, strlen(text), "");
+    free(text);
+}
+
+void cli_print_line(const char *format, ...) {
+    bl_buffer line = {0};
     va_list arguments;
     va_start(arguments, format);
-    if (vasprintf(&text, format, arguments) < 0) text = NULL;
+    format_harmless(&line, format, arguments);
     va_end(arguments);
-    text = bl_allocated(text);
+    puts(bl_buffer_text(&line));
+    bl_buffer_free(&line);
+}
+
+void cli_table_add(cli_table *table, const char *format, ...) {
     bl_buffer cell = {0};
-    append_harmless(&cell, text, strlen(text), "");
+    va_list arguments;
+    va_start(arguments, format);
+    format_harmless(&cell, format, arguments);
+    va_end(arguments);
     BL_PUSH(table->arena, table->cells, bl_arena_text(table->arena, bl_buffer_text(&cell)));
     bl_buffer_free(&cell);
-    free(text);
 }
 
 static size_t width_of(const char *text) {
@@ -139,11 +154,24 @@ static size_t width_of(const char *text) {
     return width;
 }
 
-void cli_table_print(const cli_table *table, FILE *out) {
-    size_t columns = strlen(table->alignments), widths[COLUMNS_MAX] = {0};
-    bl_assert(columns > 0 && columns <= COLUMNS_MAX);
+static const size_t *column_widths(const cli_table *table, size_t columns) {
+    bl_assert(columns > 0);
+    size_t *widths = BL_NEW_ARRAY(table->arena, size_t, columns);
     for (size_t i = 0; i < table->cells.count; i++)
         widths[i % columns] = BL_MAX(widths[i % columns], width_of(table->cells.items[i]));
+    return widths;
+}
+
+size_t cli_table_width(const cli_table *table) {
+    const size_t columns = strlen(table->alignments), *widths = column_widths(table, columns);
+    size_t width = (table->indent ? width_of(table->indent) : 0) + (columns - 1) * COLUMN_GAP;
+    for (size_t i = 0; i < columns; i++)
+        width += widths[i];
+    return width;
+}
+
+void cli_table_print(const cli_table *table, FILE *out) {
+    const size_t columns = strlen(table->alignments), *widths = column_widths(table, columns);
     size_t spaces_owed = 0; /* Held back, so that no line ends in spaces. */
     for (size_t i = 0; i < table->cells.count; i++) {
         const char *cell = table->cells.items[i];

@@ -10,6 +10,8 @@
 void cli_print_error(const bl_error *error);
 /* A bl_note_taker for commands without a progress bar. */
 void cli_print_note(void *listener, const char *text);
+/* A line of UTF-8 on standard output, with control characters shown harmlessly. */
+BL_PRINTF(1) void cli_print_line(const char *format, ...);
 
 /* Makes a closed pipe or a file size limit fail the write, where it would have killed the process. */
 void cli_output_start(void);
@@ -27,4 +29,5 @@ typedef struct {
 
 /* Adds the next cell, in UTF-8; rows fill from left to right. Control characters are shown harmlessly. */
 BL_PRINTF(2) void cli_table_add(cli_table *table, const char *format, ...);
+size_t cli_table_width(const cli_table *table);
 void cli_table_print(const cli_table *table, FILE *out);

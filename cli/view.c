@@ -1,121 +1,179 @@
+#include <strings.h>
+#include <unistd.h>
+
 #include "cli/commands.h"
 #include "cli/file_options.h"
 #include "cli/print.h"
-#include "engine/io/input.h"
+#include "cli/view_pages.h"
 #include "engine/io/path.h"
-#include "engine/record/show.h"
+#include "engine/record/key_names.h"
 #include "merge/publish.h"
-#include "partition/intake.h"
+
+#define NOT_GIVEN UINT64_MAX
+
+enum { SCREEN_RECORDS = 20 };
 
 typedef struct {
-    uint64_t skip, count;
-    bool shows_hex;
-    const bl_encoding *encoding;
-    cli_table table;
-    bl_buffer text;
-    uint32_t subscripts[BL_DIMENSIONS_MAX];
-} viewer;
+    uint64_t record, skip, count;
+    const char *fields, *key, *find, *collation;
+    bool shows_all, is_table, is_list, shows_hex, is_unsorted;
+} view_arguments;
 
-static void end_cell(viewer *v) {
-    cli_table_add(&v->table, "%s", bl_buffer_text(&v->text));
-    v->text.size = 0;
+static const char *find_misuse(const view_arguments *given) {
+    if (given->is_table && given->is_list) return "give --table or --list, not both";
+    if (given->shows_all && given->count != NOT_GIVEN) return "give --all or --count, not both";
+    if (given->record && (given->skip || given->find)) return "--record does not go with --skip or --find";
+    if (given->find && !given->key) return "--find needs --key, to say which fields hold the value";
+    if (!given->find && (given->key || given->collation || given->is_unsorted))
+        return "--key, --collation and --unsorted need --find, with the value to look for";
+    return NULL;
 }
 
-static void add_value(viewer *v, const bl_field *field, const uint8_t *bytes) {
-    if (field->kind == BL_FIELD_NUMBER && !bl_show_field(&v->text, v->encoding, field, bytes)) {
-        bl_buffer_printf(&v->text, " is invalid %s: ", bl_number_usage_name(&field->number));
-        bl_show_number_fault(&v->text, v->encoding, &field->number, bytes);
-    } else if (field->kind != BL_FIELD_NUMBER && field->kind != BL_FIELD_GROUP) {
-        bl_show_characters(&v->text, v->encoding, bytes, field->size);
-    }
-    end_cell(v);
-    if (v->shows_hex && field->kind != BL_FIELD_GROUP) bl_show_hex_digits(&v->text, bytes, field->size);
-    end_cell(v);
+static bool is_within(const bl_field *field, const bl_field *group) {
+    while (field && field != group)
+        field = field->parent;
+    return field;
 }
 
-/* `base` is the record, moved on by the entries of the tables around the group. */
-static void add_members(viewer *v, const bl_field *group, const uint8_t *base, int indent,
-                        size_t dimensions) {
-    BL_EACH (child, group->children) {
-        const bl_field *field = *child;
-        const size_t subscript_count = dimensions + (field->occurs > 0);
-        for (uint32_t entry = 0; entry < BL_MAX(field->occurs, 1); entry++) {
-            const uint8_t *entry_base = base + (size_t)entry * field->size;
-            if (field->occurs > 0) v->subscripts[dimensions] = entry + 1;
-            bl_buffer_printf(&v->text, "%*s%s", indent, "", bl_field_name(field));
-            for (size_t i = 0; i < subscript_count; i++)
-                bl_buffer_printf(&v->text, "%s%u%s", i ? "," : "(", v->subscripts[i],
-                                 i + 1 == subscript_count ? ")" : "");
-            end_cell(v);
-            add_value(v, field, entry_base + field->offset);
-            add_members(v, field, entry_base, indent + 2, subscript_count);
-        }
-    }
+/* A name is a column's, such as PRICE(2), or that of any field or group. */
+static bool choose_cells(const cli_call *call, const bl_review *review, const char *name, bl_cells *chosen) {
+    const size_t before = chosen->count;
+    BL_EACH (cell, review->cells)
+        if (strcasecmp(cell->name, name) == 0) BL_PUSH(call->arena, *chosen, *cell);
+    if (chosen->count > before) return true;
+    const bl_field *field = bl_layout_find(review->file->layout, name, call->error);
+    BL_TRY(field);
+    BL_EACH (cell, review->cells)
+        if (is_within(cell->field, field)) BL_PUSH(call->arena, *chosen, *cell);
+    return chosen->count > before ||
+           bl_fail(call->error, BL_RC_CANNOT_START, "\"%s\" has no named fields of its own to show", name);
 }
 
-static void print_record(viewer *v, const bl_file *file, uint64_t index, const uint8_t *record) {
-    const bl_field *root = file->layout->root, *first = root->children.items[0];
-    bl_arena cells = {0};
-    v->table = (cli_table){.arena = &cells, .alignments = "lll", .indent = "  "};
-    /* A lone 01 group says no more than the heading does. */
-    bool is_lone_group = !first->next_sibling && first->level == 1 && first->children.count && !first->occurs;
-    add_members(v, is_lone_group ? first : root, record, 0, 0);
-    if (file->length > root->size) {
-        cli_table_add(&v->table, "(past the layout)");
-        add_value(v, &(bl_field){.kind = BL_FIELD_TEXT, .size = file->length - root->size},
-                  record + root->size);
-    }
-    printf("%sRecord %s\n", index > v->skip ? "\n" : "", BL_GROUPED(index + 1));
-    cli_table_print(&v->table, stdout);
-    v->table = (cli_table){0};
-    bl_arena_free(&cells);
-}
-
-static bool print_records(const cli_call *call, viewer *v, const bl_input *input) {
-    uint8_t *record = bl_arena_alloc(call->arena, input->file->stride);
-    for (uint64_t i = v->skip; i < input->records && i - v->skip < v->count && !ferror(stdout); i++) {
-        BL_TRY(bl_input_read(input, NULL, i, 1, record, call->error));
-        print_record(v, input->file, i, record);
+static bool choose_fields(const cli_call *call, const bl_review *review, const char *names,
+                          bl_cells *chosen) {
+    for (const char *name = names, *end = NULL; !end || *end; name = end + 1) {
+        name += strspn(name, " ");
+        end = name + strcspn(name, ",(");
+        if (*end == '(') end += strcspn(end, ")");
+        end += strcspn(end, ",");
+        BL_TRY(choose_cells(call, review, bl_arena_copy(call->arena, name, (size_t)(end - name)), chosen));
     }
     return true;
 }
 
+/* With fewer values than fields, the leading fields are the key. */
+static bool choose_key(const cli_call *call, const view_arguments *given, bl_browsing *browsing) {
+    const bl_file *file = browsing->review->file;
+    bl_key_spec spec = {file->name, &file->layout->convention};
+    BL_TRY(bl_key_parse_names(call->arena, file->layout, given->key, &spec.parts, call->error));
+    size_t values = 1;
+    for (const char *slash = given->find; (slash = strchr(slash, '/')); slash++)
+        values++;
+    spec.parts.count = BL_MIN(spec.parts.count, values);
+
+    const bl_encoding *collation = NULL;
+    if (given->collation) BL_TRY(collation = bl_collation_open(call->arena, given->collation, call->error));
+    bl_key *key = BL_NEW(call->arena, bl_key);
+    uint8_t *wanted = bl_arena_alloc(call->arena, file->stride);
+    browsing->key = key;
+    browsing->wanted = wanted;
+    return bl_keys_make(call->arena, collation, &spec, 1, key, call->error) &&
+           bl_key_put(call->arena, key, given->find, wanted, call->error);
+}
+
+static void note(const char *text) {
+    fflush(stdout);
+    cli_print_note(NULL, text);
+}
+
+static void note_neighbour(bl_arena *arena, const char *side, const bl_neighbour *neighbour) {
+    note(neighbour->key ? bl_arena_printf(arena, "the nearest key %s it is %s, in %s", side, neighbour->key,
+                                          bl_record_place_text(arena, neighbour->place))
+                        : bl_arena_printf(arena, "no key comes %s it", side));
+}
+
+static void note_outcome(cli_call *call, const view_arguments *given, const bl_browsing *browsing,
+                         const bl_browsed *result) {
+    bl_arena *arena = call->arena;
+    if (given->find && result->met == 0) {
+        note(bl_arena_printf(arena, "no record has the key %s", given->find));
+        note_neighbour(arena, "before", &result->before);
+        note_neighbour(arena, "after", &result->after);
+    } else if (result->met <= browsing->skip && !result->has_more) {
+        note(bl_arena_printf(arena, "nothing to show: the file has %s record%s%s", BL_GROUPED(result->met),
+                             result->met == 1 ? "" : "s", given->find ? " with that key" : ""));
+    } else if (result->has_more && given->count == NOT_GIVEN && browsing->count == SCREEN_RECORDS) {
+        note("there are more records: give --count N or --all");
+    }
+    if (result->invalid_keys > 0)
+        note(bl_arena_printf(arena, "the search passed over %s record%s with an invalid key",
+                             BL_GROUPED(result->invalid_keys), result->invalid_keys == 1 ? "" : "s"));
+    if ((given->find && result->met == 0) || (given->record && result->met < given->record))
+        call->return_code = BL_RC_WARNING;
+}
+
+static uint64_t count_to_show(const view_arguments *given) {
+    if (given->count != NOT_GIVEN || given->shows_all) return given->count;
+    return given->record ? 1 : isatty(STDOUT_FILENO) ? SCREEN_RECORDS : UINT64_MAX;
+}
+
+static bool show(cli_call *call, const view_arguments *given, const bl_file *file) {
+    const bl_review review = bl_review_make(call->arena, file);
+    cli_pages pages = {file, given->fields ? (bl_cells){0} : review.cells, given->fields, given->shows_hex,
+                       given->is_table  ? CLI_FORM_TABLE
+                       : given->is_list ? CLI_FORM_LIST
+                                        : CLI_FORM_UNDECIDED};
+    bl_browsing browsing = {&review,
+                            given->record ? given->record - 1 : given->skip,
+                            count_to_show(given),
+                            .is_unsorted = given->is_unsorted,
+                            cli_pages_add,
+                            &pages};
+    BL_TRY(!given->fields || choose_fields(call, &review, given->fields, &pages.cells));
+    BL_TRY(!given->find || choose_key(call, given, &browsing));
+
+    const char *resolved = bl_path_identify(call->arena, file->path).resolved;
+    BL_TRY(bl_publish_recover(call->arena, (bl_paths){&resolved, 1}, cli_print_note, NULL, call->error));
+    bl_browsed result;
+    const bool ok = bl_browse(call->arena, &browsing, &result, call->error);
+    cli_pages_flush(&pages);
+    if (ok) note_outcome(call, given, &browsing, &result);
+    return ok;
+}
+
 static bool view(cli_call *call) {
     cli_file_options described = {0};
-    viewer v = {.count = UINT64_MAX};
+    view_arguments given = {.count = NOT_GIVEN};
     const cli_option options[] = {
         CLI_FILE_OPTIONS(described),
-        {"skip", "N", CLI_COUNT, &v.skip, "start after the first N records"},
-        {"count", "N", CLI_COUNT, &v.count, "show at most N records (default: all)"},
-        {"hex", NULL, CLI_FLAG, &v.shows_hex, "show each field's bytes beside its value"},
+        {"record", "N", CLI_COUNT, &given.record, "show this record, counted from 1", 1, INT64_MAX},
+        {"skip", "N", CLI_COUNT, &given.skip, "start after the first N records"},
+        {"count", "N", CLI_COUNT, &given.count, "show at most N (default: 20 on a terminal, else all)"},
+        {"all", NULL, CLI_FLAG, &given.shows_all, "show all records, on a terminal too"},
+        {"key", "A,B:desc", CLI_TEXT, &given.key, "the fields by which the file is sorted"},
+        {"find", "VALUE", CLI_TEXT, &given.find, "show the records with this key; / parts its fields"},
+        {"collation", "NAME", CLI_TEXT, &given.collation, "the key's order, if not the encoding's"},
+        {"unsorted", NULL, CLI_FLAG, &given.is_unsorted, "look for the key in the whole file"},
+        {"fields", "A,B", CLI_TEXT, &given.fields, "show only these fields or groups"},
+        {"table", NULL, CLI_FLAG, &given.is_table, "a row for each record (the default where it fits)"},
+        {"list", NULL, CLI_FLAG, &given.is_list, "a line for each field"},
+        {"hex", NULL, CLI_FLAG, &given.shows_hex, "show each field's bytes beside its value"},
         {0},
     };
     const char *path = NULL;
     bl_file file;
     BL_TRY(cli_parse(call, options, &path, 1));
-    BL_TRY(cli_describe_file(call, &described, path, &file));
-    v.encoding = file.layout->convention.encoding;
-
-    const char *resolved = bl_path_identify(call->arena, path).resolved;
-    BL_TRY(bl_publish_recover(call->arena, (bl_paths){&resolved, 1}, cli_print_note, NULL, call->error));
-
-    /* The whole records come before the error about a partial one: they may show what is wrong. */
-    bl_input input;
-    bool is_whole = bl_intake_open(&input, &file, (bl_intake){0}, call->error);
-    bool ok = print_records(call, &v, &input) && is_whole;
-    if (ok && v.skip >= input.records)
-        fprintf(stderr, "bline: nothing to show: the file has %s record%s\n", BL_GROUPED(input.records),
-                input.records == 1 ? "" : "s");
-    bl_input_close(&input);
-    bl_buffer_free(&v.text);
-    return ok;
+    const char *misuse = find_misuse(&given);
+    if (misuse) return bl_fail(call->error, BL_RC_CANNOT_START, "%s", misuse);
+    return cli_describe_file(call, &described, path, &file) && show(call, &given, &file);
 }
 
 const cli_command cli_view = {
     .name = "view",
     .operands = "FILE",
-    .summary = "Show a file's records field by field",
-    .example = "bline view --layout master.cpy --count 3 master.dat\n"
-               "bline view --layout master.cpy --encoding cp037 --skip 999 --count 1 --hex master.dat",
+    .summary = "Show a file's records, by number or by key",
+    .example = "bline view --layout master.cpy --fields ACCOUNT,BALANCE master.dat\n"
+               "bline view --layout master.cpy --encoding cp037 --record 1000 --hex master.dat\n"
+               "bline view --layout trans.cpy --key ACCOUNT,DATE --find 0000004711 trans.dat",
     .run = view,
 };

@@ -1,6 +1,8 @@
 """`bline view`, on files that GnuCOBOL and Python wrote."""
 
 import os
+import pty
+import struct
 import subprocess
 
 import pytest
@@ -23,6 +25,96 @@ def test_skip_count_and_hex(view):
     result = view(ITEM, ITEMS, "--skip", 1, "--count", 1, "--hex")
     assert (result.returncode, result.stderr) == (0, "")
     assert result.stdout == "Record 2\n  NAME   bolt     626F6C74\n  PRICE  -999.99  99999D\n"
+
+
+def rdw(*records):
+    return b"".join(struct.pack(">HH", len(record) + 4, 0) + record for record in records)
+
+
+def test_several_records_make_a_table(view):
+    assert view(ITEM, ITEMS + b"\x1b[2J\x00\x1a\x5c").stdout.splitlines() == [
+        "Record  NAME       PRICE",
+        "     1  nut         1.25",
+        "     2  bolt     -999.99",
+        "     3  cog         0.00",
+        "     4  ·[2J  !X'001A5C'",
+        "",
+        "! In record 4, PRICE: X'001A5C' is invalid packed decimal: byte 2 holds the digit A",
+    ]
+
+
+def test_a_wide_table_is_made_only_on_request(view):
+    copybook, data = "05 CELL PIC X(5) OCCURS 40.", b"abcde" * 80
+    assert view(copybook, data).stdout.startswith("Record 1\n  CELL(1)   abcde\n")
+    assert view(copybook, data, "--table").stdout.splitlines()[2].split() == ["2"] + ["abcde"] * 40
+
+
+def test_chosen_fields(view):
+    copybook = "05 ID PIC X. 05 ROW OCCURS 2. 10 CELL PIC 9 OCCURS 2.\n05 PAIR. 10 A PIC X. 10 B PIC X."
+    result = view(copybook, b"i1234ab", "--fields", "pair, CELL(2,1),ID", "--table", "--hex")
+    heading, row = (line.split() for line in result.stdout.splitlines())
+    assert heading[1::2] == ["A", "B", "CELL(2,1)", "ID"]
+    assert row == ["1", "a", "61", "b", "62", "3", "33", "i", "69"]
+
+
+def test_record_by_number(view):
+    assert view(ITEM, ITEMS, "--record", 3).stdout == "Record 3\n  NAME   cog\n  PRICE  0.00\n"
+    result = view(ITEM, ITEMS, "--record", 4)
+    assert (result.returncode, result.stdout) == (4, "")
+    assert "the file has 3 records" in result.stderr
+
+
+def test_a_terminal_gets_one_screen(view, tmp_path):
+    command = view("05 A PIC X.", b"x" * 30).args
+    for options, rows in [([], 20), (["--all"], 30)]:
+        reader, writer = pty.openpty()
+        result = run_into(writer, command + options, tmp_path)
+        os.close(writer)
+        with open(reader, "rb", buffering=0) as screen:
+            assert all(screen.readline() for _ in range(rows + 1))
+            with pytest.raises(OSError, match="Input/output"):
+                screen.readline()
+        assert ("--all" in result.stderr) == (rows == 20)
+
+
+def test_each_type_shows_its_own_view(view):
+    copybook = "01 WORD. 05 KIND PIC X. 05 LETTERS PIC XX.\n01 SUM-UP. 05 SORT-OF PIC X. 05 DIGITS PIC 99."
+    types = ["--type", 'WORD: KIND = "W"', "--type", 'SUM-UP: KIND = "S"']
+    result = view(copybook, b"WabS12?cd", *types, "--list")
+    assert result.returncode == 0
+    assert [" ".join(line.split()) for line in result.stdout.splitlines() if line] == [
+        *("Record 1", "WORD", "KIND W", "LETTERS ab"),
+        *("Record 2", "SUM-UP", "SORT-OF S", "DIGITS 12"),
+        *("Record 3", "! a record is of none of the 2 types", "(of no type) ?cd"),
+    ]
+
+
+def test_nothing_is_read_past_a_bad_counter(view):
+    copybook = "05 N PIC 9. 05 ENTRY-X PIC X OCCURS 0 TO 3 DEPENDING ON N.\n05 TOTAL PIC 9."
+    result = view(copybook, rdw(b"1a7", b"5abc8", b"09"), "--format", "rdw", "--list")
+    assert result.returncode == 0
+    first, second, third = (
+        [" ".join(x.split()) for x in r.splitlines()] for r in result.stdout.split("\n\n")
+    )
+    assert first == ["Record 1", "N 1", "ENTRY-X(1) a", "TOTAL 7"]
+    assert "holds 5" in second[1]
+    assert second[2:] == ["N 5", "TOTAL (not found)", "(the rest) abc8"]
+    assert third == ["Record 3", "N 0", "TOTAL 9"]
+
+
+def test_padding_is_never_shown_as_a_binary_number(view):
+    result = view("05 A PIC X. 05 B PIC 9(4) COMP.", rdw(b"a\0\7", b"b"), "--format", "rdw")
+    assert [line.split() for line in result.stdout.splitlines()[1:3]] == [["1", "a", "7"], ["!2", "b"]]
+    assert "! In record 2: a record of 1 byte" in result.stdout
+
+
+def test_a_long_variable_file_is_shown_up_to_its_fault(view):
+    data = rdw(*(b"%06d" % n for n in range(60_000))) + b"\0\1\0\0"
+    assert view("05 N PIC 9(6).", data, "--format", "rdw", "--count", 2).returncode == 0
+    result = view("05 N PIC 9(6).", data, "--format", "rdw")
+    assert [int(x.split()[1]) for x in result.stdout.splitlines() if x[-1:].isdigit()] == list(range(60_000))
+    assert result.returncode == 12
+    assert "Record 60,001" in result.stderr
 
 
 def test_groups_tables_and_extra_bytes(view):
@@ -77,7 +169,7 @@ def test_ebcdic(view):
 
 
 def test_invalid_numbers_are_shown_with_their_cause(view):
-    result = view(ITEM, b"nut \x00\x1a\x5c" + ITEMS)
+    result = view(ITEM, b"nut \x00\x1a\x5c" + ITEMS, "--list")
     assert result.returncode == 0
     assert "PRICE  X'001A5C' is invalid packed decimal: byte 2 holds the digit A\n" in result.stdout
     assert "Record 4" in result.stdout
@@ -86,7 +178,7 @@ def test_invalid_numbers_are_shown_with_their_cause(view):
 def test_partial_last_record_follows_the_whole_ones(view):
     result = view(ITEM, ITEMS + b"pi")
     assert result.returncode == 12
-    assert result.stdout.endswith("Record 3\n  NAME   cog\n  PRICE  0.00\n")
+    assert result.stdout.splitlines()[-1].split() == ["3", "cog", "0.00"]
     assert "Record 4" in result.stderr
     assert "2 of its 7 bytes" in result.stderr
 
@@ -104,6 +196,11 @@ def test_nothing_to_show(view, data, skip, message):
         (["--length", 6], "less than the 7 bytes"),
         (["--encoding", "cp37"], '"cp037"'),
         (["--dialect", "imb"], '"ibm"'),
+        (["--fields", "NAME,PRISE"], '"PRICE"'),
+        (["--find", "nut"], "needs --key"),
+        (["--key", "NAME"], "need --find"),
+        (["--key", "PRICE", "--find", "1.234"], "does not fit"),
+        (["--record", 2, "--skip", 1], "does not go with"),
         (["--layout", "gone.cpy"], '"gone.cpy": No such file'),
     ],
 )
