@@ -180,7 +180,7 @@ static bool add_fixed_areas(const planner *p) {
     bl_area *transaction = add_file_area(p, BL_AREA_TRANSACTION, model ? model->file : NULL);
     if (model) transaction->key = model->key;
     BL_EACH (file, spec->transactions)
-        if (*file != model->file) BL_PUSH(p->arena, transaction->names, (*file)->name);
+        if (model && *file != model->file) BL_PUSH(p->arena, transaction->names, (*file)->name);
     const bl_file *const sources[] = {spec->master, model ? model->file : spec->master}; /* Of reasons. */
     const char *text = bl_arena_printf(p->arena, "01 REJECT-CODE PIC X(%d).\n01 REJECT-REASON PIC X(%d).",
                                        BL_CODE_BYTES_MAX, BL_REASON_BYTES_MAX);

@@ -151,6 +151,7 @@ static bool claim_field(planner *p, const bl_field *source, const bl_field *targ
 
 static bool claim_all(planner *p, const bl_field *source, const bl_field *target, uint32_t from,
                       uint32_t to) {
+    bl_assert(source->children.count == 0 || (source->children.items && target->children.items));
     for (size_t i = 0; i < source->children.count; i++) {
         const bl_field *a = source->children.items[i], *b = target->children.items[i];
         if (a->level == BL_LEVEL_RENAMES && a->redefines) continue; /* It only repeats other fields. */
@@ -201,6 +202,11 @@ static bool continues(const bl_recoder *recoder, const recode_run *run, const cl
             recoder->text->bytes[BL_HIGH_VALUE] == BL_HIGH_VALUE);
 }
 
+static void end_run(const planner *p, recode_run *run) {
+    BL_PUSH(p->arena, p->recoder->runs, *run);
+    run->size = 0;
+}
+
 static void make_runs(const planner *p) {
     bl_recoder *recoder = p->recoder;
     bool *is_signed = BL_NEW_ARRAY(p->arena, bool, recoder->size);
@@ -209,17 +215,17 @@ static void make_runs(const planner *p) {
         run->is_also_text = p->claims[run->to + sign_index(run->target)].is_also_text;
         memset(is_signed + run->to, true, run->size);
     }
+    recode_run run = {0};
     for (uint32_t to = 0; to < recoder->size; to++) {
         const claim *byte = &p->claims[to];
-        recode_run *last = recoder->runs.count ? &recoder->runs.items[recoder->runs.count - 1] : NULL;
         if (byte->kind > RUN_TEXT || is_signed[to]) continue;
-        if (last && continues(recoder, last, byte, to))
-            last->size++;
-        else
-            BL_PUSH(p->arena, recoder->runs, (recode_run){byte->kind, byte->from, to, 1});
+        if (run.size > 0 && !continues(recoder, &run, byte, to)) end_run(p, &run);
+        if (run.size == 0) run = (recode_run){byte->kind, byte->from, to};
+        run.size++;
     }
-    BL_EACH (run, p->numbers)
-        BL_PUSH(p->arena, recoder->runs, *run);
+    if (run.size > 0) end_run(p, &run);
+    BL_EACH (number, p->numbers)
+        end_run(p, number);
 }
 
 static bl_number_format two_digits(const bl_convention *convention) {
