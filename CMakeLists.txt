@@ -16,7 +16,7 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 find_package(OpenMP REQUIRED COMPONENTS C)
 find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
-foreach(library gmp mpfr libisal liburing yaml-0.1 jansson sqlite3 jemalloc)
+foreach(library gmp mpfr libisal libdeflate libzstd liburing yaml-0.1 jansson sqlite3 jemalloc)
   pkg_check_modules(${library} REQUIRED IMPORTED_TARGET ${library})
 endforeach()
 
@@ -41,7 +41,8 @@ function(bline_folder name)
   target_link_libraries(bline_${name} PUBLIC ${ARGN})
 endfunction()
 
-bline_folder(engine PkgConfig::gmp PkgConfig::mpfr PkgConfig::libisal PkgConfig::liburing Threads::Threads m)
+bline_folder(engine PkgConfig::gmp PkgConfig::mpfr PkgConfig::libisal PkgConfig::libdeflate
+             PkgConfig::libzstd PkgConfig::liburing Threads::Threads m)
 bline_folder(partition bline_engine OpenMP::OpenMP_C PkgConfig::jansson)
 bline_folder(merge bline_partition)
 bline_folder(job bline_merge PkgConfig::yaml-0.1 PkgConfig::sqlite3)

@@ -4,6 +4,8 @@
 
 #include "cli/commands.h"
 #include "cli/outline.h"
+#include "engine/io/compression.h"
+#include "engine/io/pipe.h"
 #include "job/job.h"
 #include "merge/publish.h"
 
@@ -42,7 +44,8 @@ static void print_files(bl_arena *arena, const bl_job *job) {
     BL_EACH (entry, job->files) {
         const bl_file *file = *entry;
         cli_table_add(&table, "%s", file->name);
-        cli_table_add(&table, "%s", file->format->name);
+        cli_table_add(&table, "%s%s%s", file->format->name, file->compression ? ", " : "",
+                      file->compression ? bl_compression_name(file->compression) : "");
         cli_table_add(&table, "%u", file->length);
         cli_table_add(&table, "%s", file->layout->convention.encoding->name);
         cli_table_add(&table, "%s", describe_key(arena, file));
@@ -63,14 +66,16 @@ static const char *describe_input(bl_arena *arena, const products *earlier, cons
     for (size_t i = earlier->count; i-- > 0;)
         if (bl_path_same(identity, earlier->items[i].identity))
             return bl_arena_printf(arena, "from step %s", earlier->items[i].step);
+    if (strcmp(file->path, BL_STANDARD_INPUT) == 0) return "standard input";
     struct stat status;
     if (stat(file->path, &status) != 0 || access(file->path, R_OK) != 0)
         return errno == ENOENT ? "missing" : strerror(errno);
-    if (!S_ISREG(status.st_mode)) return "not a regular file";
+    if (!S_ISREG(status.st_mode)) return S_ISFIFO(status.st_mode) ? "a pipe" : "not a regular file";
     return bl_arena_printf(arena, "%s bytes", BL_GROUPED((uint64_t)status.st_size));
 }
 
-static const char *describe_output(const bl_file *file) {
+static const char *describe_output(const bl_job *job, const bl_file *file) {
+    if (file == job->standard_output) return "then sent to standard output";
     if (file->is_temporary) return "temporary";
     return access(file->path, F_OK) == 0 ? "will be replaced" : "new";
 }
@@ -80,7 +85,7 @@ static void add_file(cli_table *table, const char **heading, const bl_file *file
 }
 
 /* Adds the step's outputs to `written`. */
-static void print_step(bl_arena *arena, const bl_job_step *planned, products *written) {
+static void print_step(bl_arena *arena, const bl_job *job, const bl_job_step *planned, products *written) {
     const bl_step *step = planned->step;
     cli_table table = {arena, "ll", "  "};
     const char *heading = "Reads";
@@ -93,7 +98,7 @@ static void print_step(bl_arena *arena, const bl_job_step *planned, products *wr
     heading = "Writes";
     for (size_t i = 0; i < bl_step_output_count(step); i++) {
         const bl_file *file = bl_step_output(step, i)->file;
-        add_file(&table, &heading, file, describe_output(file));
+        add_file(&table, &heading, file, describe_output(job, file));
         BL_PUSH(arena, *written, (product){bl_path_identify(arena, file->path), step->name});
     }
     heading = "Totals";
@@ -144,7 +149,7 @@ static bool check(cli_call *call) {
     print_files(call->arena, job);
     products written = {0};
     BL_EACH (planned, job->steps)
-        print_step(call->arena, planned, &written);
+        print_step(call->arena, job, planned, &written);
     return true;
 }
 

@@ -141,8 +141,9 @@ static bool run(cli_call *call) {
         return false;
     }
 
-    /* JSON on standard output is for a program, which wants nothing else there. */
-    listener self = {bl_report_new(args.job_path, job), file.stream == stdout ? stderr : stdout,
+    /* Records or JSON on standard output are for a program, which wants nothing else there. */
+    const bool is_taken = file.stream == stdout || (job && job->standard_output);
+    listener self = {bl_report_new(args.job_path, job), is_taken ? stderr : stdout,
                      .resume_command = resume_command};
     call->return_code = job ? run_job(job, args.options, &self) : BL_RC_CANNOT_START;
     if (!job) bl_report_set_error(self.report, call->error);

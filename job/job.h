@@ -29,6 +29,8 @@ typedef struct {
     bl_files files;
     BL_VECTOR(bl_job_step) steps; /* They run in this order. */
     BL_VECTOR(bl_job_path) paths; /* All that the job reads, writes or declares. */
+    /* Or NULL. Its path is that of a hidden file, where it waits for the end of the job. */
+    const bl_file *standard_output;
 } bl_job;
 
 /* `settings` are the "name=value" of --set. */

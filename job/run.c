@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "engine/base/time.h"
+#include "engine/io/pipe.h"
 #include "engine/steps/controls.h"
 #include "job/report.h"
 #include "job/run/step_run.h"
@@ -40,6 +41,7 @@ static bool require_date(const job_run *run, const bl_job_step *planned) {
 
 /* A later step's missing input should stop the job before the first step publishes. */
 static bool find_input(job_run *run, const bl_file *file) {
+    if (strcmp(file->path, BL_STANDARD_INPUT) == 0) return true;
     const char *path = bl_path_identify(&run->arena, file->path).resolved;
     BL_EACH (output, run->outputs)
         if (strcmp(*output, path) == 0) return true;
@@ -61,9 +63,12 @@ static bool survey_step(job_run *run, const bl_job_step *planned) {
         const bl_stream *stream = bl_step_output(step, i);
         const char *path = bl_path_identify(arena, stream->file->path).resolved;
         BL_PUSH(arena, run->outputs, path);
-        if (stream->file->is_temporary) BL_PUSH(arena, run->temporaries, path);
+        /* A step in place never runs twice, so what it sends stays for a rerun to send. */
+        const bool is_temporary = stream->file->is_temporary ||
+                                  (stream->file == run->job->standard_output && !planned->is_in_place);
+        if (is_temporary) BL_PUSH(arena, run->temporaries, path);
         if (stream->holds_masters) BL_PUSH(arena, run->outputs, bl_job_stamp_path(arena, path));
-        if (stream->holds_masters && stream->file->is_temporary)
+        if (stream->holds_masters && is_temporary)
             BL_PUSH(arena, run->temporaries, bl_job_stamp_path(arena, path));
     }
     return true;
@@ -98,9 +103,15 @@ static bl_return_code run_steps(job_run *run, json_t *report) {
         if (planned + 1 < run->job->steps.items + run->job->steps.count)
             bl_ledger_record(run->ledger, report);
     }
+    return highest;
+}
+
+static bool finish(const job_run *run) {
+    const bl_file *sent = run->job->standard_output;
+    BL_TRY(!sent || bl_run_deliver(sent, run->options->stop, run->error));
     BL_EACH (path, run->temporaries)
         unlink(*path);
-    return highest;
+    return true;
 }
 
 bl_return_code bl_job_run(const bl_job *job, const bl_run_options *options, json_t *report, bl_error *error) {
@@ -118,11 +129,13 @@ bl_return_code bl_job_run(const bl_job *job, const bl_run_options *options, json
                       bl_arena_printf(&run.arena, "this run is not recorded: %s; name a folder with --state",
                                       unopened.message));
     const bool is_ready = error->code == BL_RC_CLEAN && prepare(&run);
-    const bl_return_code code = is_ready ? run_steps(&run, report) : error->code;
-    if (is_ready)
+    bl_return_code code = is_ready ? run_steps(&run, report) : error->code;
+    if (is_ready && (code > BL_RC_WARNING || finish(&run))) {
         error->code = BL_RC_CLEAN;
-    else
+    } else {
+        code = error->code;
         bl_report_set_error(report, error);
+    }
     bl_report_finish(report, code, bl_seconds() - started);
     bl_ledger_end_run(run.ledger, report);
     bl_locks_release(&run.locks);

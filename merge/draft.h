@@ -1,6 +1,7 @@
 /* A single file in the making, outside any job. It takes its name only when it is whole and on the disk. */
 #pragma once
 
+#include "engine/io/disk.h"
 #include "merge/publish.h"
 
 typedef struct {
@@ -8,6 +9,7 @@ typedef struct {
     const char *draft_path; /* NULL unless the draft exists. */
     int fd;
     bl_locks locks;
+    bl_statuses sources; /* A new file is no more readable than these. */
 } bl_draft;
 
 /* Makes missing folders, and keeps other writers away. Close the draft whatever the result. */

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "engine/io/path.h"
+#include "merge/packer.h"
 #include "partition/reuse.h"
 
 enum { PREVIEW_BYTES_MIN = 4 << 20 };
@@ -29,6 +30,8 @@ bl_outputs bl_outputs_make(bl_work *work, const bl_bytes *heads, bl_statuses sou
                                        {bl_path_companion(arena, path, "work"), -1},
                                        {bl_path_companion(arena, path, "side"), -1},
                                        heads[i].size};
+        if (bl_file_is_packed(stream->file))
+            outputs.items[i].packed_path = bl_path_companion(arena, path, "packed");
     }
     return outputs;
 }
@@ -102,9 +105,10 @@ static bool open_writer(bl_outputs *outputs, size_t index, uint64_t expected_byt
     const bl_output *output = &outputs->items[index];
     const uint64_t end = bl_work_output_end(outputs->work, index, false, output->head_bytes);
     BL_TRY(cut_off(output->work.fd, output->path, end, error));
-    outputs->writers[index] =
-        bl_writer_open(output->work.fd, output->path, end,
-                       (bl_writer_options){outputs->is_durable, outputs->use_uring, expected_bytes});
+    bl_writer_options options = {outputs->is_durable, outputs->use_uring, expected_bytes};
+    /* What is to be packed is read again soon, and needs the disk only for a checkpoint. */
+    if (output->packed_path) options.is_durable = options.use_uring = false;
+    outputs->writers[index] = bl_writer_open(output->work.fd, output->path, end, options);
     return true;
 }
 
@@ -275,11 +279,45 @@ bool bl_outputs_merge(bl_outputs *outputs, bool *is_whole, bl_error *error) {
     return true;
 }
 
+static bool pack(const bl_outputs *outputs, size_t index, int fd, bl_bytes head, bl_checksum records,
+                 bl_bytes tail, bl_checksum *written, bl_error *error) {
+    const bl_output *output = &outputs->items[index];
+    const bl_work *work = outputs->work;
+    const bl_file *file = bl_step_output(work->step, index)->file;
+    const bl_writer_options options = {outputs->is_durable, outputs->use_uring,
+                                       file->compression == BL_UNCOMPRESSED ? records.bytes : 0};
+    bl_packer *packer = bl_packer_open(
+        file, (bl_packer_target){fd, output->path, false, options, work->threads, work->context.stop});
+    bl_checksum found;
+    const bool ok =
+        bl_packer_append(packer, head.bytes, head.size, error) &&
+        bl_packer_copy(packer, (bl_extent){output->work.fd, output->work.path, head.size, records.bytes},
+                       &found, error) &&
+        (bl_checksum_equal(found, records) ||
+         bl_fail(error, BL_RC_IMBALANCE, "bytes changed while \"%s\" was packed", output->path)) &&
+        bl_packer_append(packer, tail.bytes, tail.size, error) && bl_packer_finish(packer, written, error);
+    bl_packer_close(packer);
+    return ok;
+}
+
+static bool seal_packed(const bl_outputs *outputs, size_t index, bl_bytes head, bl_checksum records,
+                        bl_bytes tail, bl_replacement *sealed, bl_error *error) {
+    const bl_output *output = &outputs->items[index];
+    *sealed = (bl_replacement){output->packed_path, output->path};
+    const int fd = bl_disk_open_private(output->packed_path, false, error);
+    BL_TRY(fd >= 0);
+    const bool ok = pack(outputs, index, fd, head, records, tail, &sealed->checksum, error) &&
+                    bl_disk_set_access(fd, output->path, outputs->sources, error);
+    if (!ok) close(fd);
+    return ok && bl_disk_close(fd, output->path, outputs->is_durable, error);
+}
+
 bool bl_outputs_seal(bl_outputs *outputs, size_t index, bl_bytes head, bl_checksum records, bl_bytes tail,
                      bl_replacement *sealed, bl_error *error) {
     bl_output *output = &outputs->items[index];
     const int fd = output->work.fd;
     bl_assert(head.size == output->head_bytes);
+    if (output->packed_path) return seal_packed(outputs, index, head, records, tail, sealed, error);
     *sealed = (bl_replacement){output->work.path, output->path,
                                bl_checksum_framed(head.bytes, head.size, records, tail.bytes, tail.size)};
     outputs->is_spoilt = true; /* No checkpoint may follow: the file is closed, and is no longer private. */

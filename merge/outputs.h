@@ -1,6 +1,7 @@
 /* A step's work files: one beside each output, hidden and private. Blocks are only ever appended to them,
  * after room for the bytes that start the output, and publishing renames them. Work that follows a gap, such
- * as a failed partition, waits in a side file until the merger can append it. */
+ * as a failed partition, waits in a side file until the merger can append it. An output that is
+ * compressed or blocked is packed from its work file into a third, and publishing renames that. */
 #pragma once
 
 #include "engine/io/disk.h"
@@ -17,7 +18,8 @@ typedef struct {
     const char *path;
     bl_work_file work, side;
     uint64_t head_bytes;
-    bl_preview *preview; /* Of the work that earlier runs left in place, or NULL. */
+    const char *packed_path; /* NULL if the work file is published. */
+    bl_preview *preview;     /* Of the work that earlier runs left in place, or NULL. */
 } bl_output;
 
 typedef struct {
@@ -52,6 +54,7 @@ bool bl_outputs_finish(bl_outputs *outputs, bl_error *error);
 /* Reads back the pieces of earlier runs, and appends those that are aside. If some are
  * damaged, it undoes them and `is_whole` is false. */
 bool bl_outputs_merge(bl_outputs *outputs, bool *is_whole, bl_error *error);
-/* Completes a merged output with the bytes around its `records` and its permissions, and syncs it. */
+/* Completes a merged output with the bytes around its `records` and its permissions, and syncs it. The work
+ * for a packed one can still be saved afterwards; for any other, no work can. */
 bool bl_outputs_seal(bl_outputs *outputs, size_t output, bl_bytes head, bl_checksum records, bl_bytes tail,
                      bl_replacement *sealed, bl_error *error);

@@ -4,6 +4,7 @@
 
 #include "engine/base/cores.h"
 #include "partition/conveyor.h"
+#include "partition/unpack.h"
 
 enum {
     CHUNK_BYTES = 256 << 10,
@@ -12,6 +13,7 @@ enum {
     MARK_BYTES_MIN = 4 << 10,
     MARKS_MAX = 1 << 18, /* About. A larger file has them further apart. */
     BATCH_FRAMES = 256,
+    FIRST_UNPACKED_BYTES = 1 << 20, /* Where only some records are wanted. */
 };
 
 typedef struct {
@@ -19,6 +21,7 @@ typedef struct {
     bl_intake intake;
     uint64_t mark_bytes;
     bl_mark reached;
+    bool is_cut; /* More could be unpacked, so the bytes may end within a frame. */
 } survey;
 
 typedef struct {
@@ -54,7 +57,7 @@ static void follow(const survey *s, chunk *c, uint64_t first, bool is_guess) {
     for (c->is_sound = true; c->is_sound && at.offset < c->end;) {
         const uint64_t from = at.offset, read_end = c->start + c->bytes.size;
         bl_splitting splitting = {c->bytes.bytes + (from - c->start), (uint32_t)(read_end - from),
-                                  read_end == input->size, frames, BATCH_FRAMES};
+                                  read_end == input->size && !s->is_cut, frames, BATCH_FRAMES};
         const bool is_split = input->file->format->split(input, &splitting, &c->error);
         for (size_t i = 0; i < splitting.count && at.offset < c->end; i++) {
             if (at.offset >= next_mark) {
@@ -64,7 +67,7 @@ static void follow(const survey *s, chunk *c, uint64_t first, bool is_guess) {
             at = (bl_mark){from + frames[i].end, at.frame + 1};
         }
         if (at.offset >= c->end || (is_split && splitting.count == BATCH_FRAMES)) continue;
-        if (is_split && splitting.ends_file) break;
+        if (is_split && read_end == input->size) break;
         c->is_sound = is_split && !is_guess && read_more(input, c, at);
     }
     add_mark(c, at);
@@ -114,7 +117,8 @@ static void close_chunk(void *worker) {
 }
 
 static bool find_frames(bl_input *input, bl_intake intake, bl_error *error) {
-    survey s = {input, intake, BL_MAX(input->size / MARKS_MAX, MARK_BYTES_MIN), {input->start}};
+    survey s = {
+        input, intake, BL_MAX(input->size / MARKS_MAX, MARK_BYTES_MIN), {input->start}, input->is_partial};
     const bl_conveyor conveyor = {&s,
                                   (input->size - input->start + CHUNK_BYTES - 1) / CHUNK_BYTES,
                                   intake.threads,
@@ -123,20 +127,43 @@ static bool find_frames(bl_input *input, bl_intake intake, bl_error *error) {
                                   guess_chunk,
                                   join_chunk,
                                   .close = close_chunk};
+    input->marks.count = 0;
     BL_PUSH(&input->arena, input->marks, s.reached);
     const bool ok = bl_conveyor_run(&conveyor, error);
     if (input->marks.items[input->marks.count - 1].frame < s.reached.frame)
         BL_PUSH(&input->arena, input->marks, s.reached);
     input->frames = s.reached.frame;
+    input->is_partial |= s.is_cut;
     return ok;
 }
 
+static bool count_frames(bl_input *input, bl_intake intake, bool has_begun, bl_error *error) {
+    const bl_format *format = input->file->format;
+    BL_TRY(has_begun || !format->begin || format->begin(input, error));
+    if (format->split) return find_frames(input, intake, error);
+    input->frames = input->size / input->file->length;
+    return input->is_partial || bl_input_count_fixed(input, error);
+}
+
+static bool unpack_frames(bl_unpacker *unpacker, bl_input *input, bl_intake intake, bl_error *error) {
+    uint64_t size = intake.records_wanted ? FIRST_UNPACKED_BYTES : UINT64_MAX;
+    for (bool has_begun = false;; has_begun = true, size = 4 * input->size) {
+        /* The records before a fault in the packing can still be shown, but it explains any fault in them. */
+        const bool is_unpacked = bl_unpack(unpacker, size, error);
+        BL_TRY(count_frames(input, intake, has_begun, is_unpacked ? error : &(bl_error){0}) && is_unpacked);
+        if (!input->is_partial || input->frames >= intake.records_wanted) return true;
+    }
+}
+
 bool bl_intake_open(bl_input *input, const bl_file *file, bl_intake intake, bl_error *error) {
-    const bl_format *format = file->format;
+    bl_unpacker *unpacker = NULL;
     if (intake.threads == 0) intake.threads = bl_core_count();
-    BL_TRY(bl_input_open_file(input, file, error) && (!format->begin || format->begin(input, error)));
-    if (format->split ? find_frames(input, intake, error) : bl_input_count_fixed(input, error))
-        return bl_input_take_ends(input, error);
+    const bool ok = bl_input_open_file(input, file, error) &&
+                    bl_unpack_open(&unpacker, input, intake, error) &&
+                    (unpacker ? unpack_frames(unpacker, input, intake, error)
+                              : count_frames(input, intake, false, error));
+    bl_unpack_close(unpacker);
+    if (ok) return bl_input_take_ends(input, error);
     input->records = input->frames - BL_MIN(input->frames, bl_file_has_end(file, BL_HEADER));
     return false;
 }

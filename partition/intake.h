@@ -1,5 +1,6 @@
 /* Opens an input, so that its records can be read by number. Where frames vary in size, that takes one pass
- * over the file, on all threads, which also verifies the framing. */
+ * over the file, on all threads, which also verifies the framing. A pipe, or a compressed or blocked file, is
+ * unpacked first. */
 #pragma once
 
 #include "engine/base/stop.h"

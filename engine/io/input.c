@@ -7,7 +7,7 @@
 #include <unistd.h>
 
 #include "engine/base/time.h"
-#include "engine/io/disk.h"
+#include "engine/io/pipe.h"
 
 /* File times move in ticks, and a second change within one leaves them as they are. So this waits for the
  * tick of the last change to pass. False if that would take long: the times are coarse or ahead of this
@@ -24,24 +24,41 @@ static bool settle(const struct stat *status) {
     }
 }
 
+static bool verify_kind(const bl_input *input, bl_error *error) {
+    const mode_t mode = input->status.st_mode;
+    const char *path = input->file->path;
+    if (S_ISDIR(mode)) return bl_fail_system(error, BL_RC_CANNOT_START, EISDIR, "open input", path);
+    if (S_ISREG(mode) || S_ISFIFO(mode) || S_ISSOCK(mode)) return true;
+    const bool is_terminal = isatty(input->fd);
+    if (S_ISCHR(mode) && !is_terminal && read(input->fd, &(char){0}, 1) == 0) return true; /* /dev/null */
+    bl_fail(error, BL_RC_CANNOT_START, "input \"%s\" is %s", path,
+            is_terminal ? "a terminal" : "not a regular file or a pipe");
+    return bl_fail_hint(error, "Name a file, or pipe the records in.");
+}
+
 bool bl_input_open_file(bl_input *input, const bl_file *file, bl_error *error) {
-    /* Without O_NONBLOCK, opening a pipe would wait for its writer. */
-    *input = (bl_input){.file = file,
-                        .fd = open(file->path, O_RDONLY | O_CLOEXEC | O_NONBLOCK),
-                        .line_end = BL_LINE_END_UNKNOWN};
-    input->data_fd = input->fd;
-    if (input->fd < 0 || fstat(input->fd, &input->status) != 0 || fcntl(input->fd, F_SETFL, 0) != 0)
+    const bool is_standard = bl_path_names_stream(file->path, BL_STANDARD_INPUT);
+    /* Without O_NONBLOCK, opening a pipe would wait for its writer, deaf to a request to stop. */
+    const int fd = is_standard ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
+                               : open(file->path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    *input = (bl_input){.file = file, .fd = fd, .data_fd = fd, .line_end = BL_LINE_END_UNKNOWN};
+    if (fd < 0 || fstat(fd, &input->status) != 0)
         return bl_fail_system(error, BL_RC_CANNOT_START, errno, "open input", file->path);
-    if (S_ISDIR(input->status.st_mode))
-        return bl_fail_system(error, BL_RC_CANNOT_START, EISDIR, "open input", file->path);
-    const bool is_null_device = S_ISCHR(input->status.st_mode) && read(input->fd, &(char){0}, 1) == 0;
-    if (!S_ISREG(input->status.st_mode) && !is_null_device) {
-        bl_fail(error, BL_RC_CANNOT_START, "input \"%s\" is not a regular file", file->path);
-        return bl_fail_hint(error, "Inputs are read at many places at once: copy it to a file first.");
-    }
+    BL_TRY(verify_kind(input, error));
+    /* Another program may have read the start of a file that is standard input. */
+    input->is_pipe = !S_ISCHR(input->status.st_mode) && lseek(fd, 0, SEEK_CUR) != 0;
+    if (input->is_pipe) return true;
+    if (!is_standard && fcntl(fd, F_SETFL, 0) != 0)
+        return bl_fail_system(error, BL_RC_CANNOT_START, errno, "open input", file->path);
     input->is_settled = settle(&input->status);
     input->size = (uint64_t)input->status.st_size;
     return true;
+}
+
+/* The mode of a pipe says nothing about its records. */
+void bl_input_add_source(const bl_input *input, bl_arena *arena, bl_statuses *sources) {
+    if (S_ISREG(input->status.st_mode))
+        BL_PUSH(arena, *sources, bl_disk_plain_status(input->fd, input->status));
 }
 
 void bl_input_close(bl_input *input) {
@@ -94,7 +111,8 @@ bl_version bl_version_of(const struct stat *status) {
 bool bl_input_verify_unchanged(const bl_input *input, bl_error *error) {
     struct stat now;
     if (!S_ISREG(input->status.st_mode)) return true;
-    if (stat(input->file->path, &now) != 0)
+    const bool is_standard = bl_path_names_stream(input->file->path, BL_STANDARD_INPUT);
+    if ((is_standard ? fstat(input->fd, &now) : stat(input->file->path, &now)) != 0)
         return errno == ENOENT ? bl_input_fail_changed(input, error)
                                : bl_fail_system(error, BL_RC_FAILED, errno, "examine", input->file->path);
     return strcmp(bl_version_of(&now).text, bl_version_of(&input->status).text) == 0 ||

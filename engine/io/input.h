@@ -5,6 +5,7 @@
 
 #include <sys/stat.h>
 
+#include "engine/io/disk.h"
 #include "engine/io/format.h"
 #include "engine/io/io.h"
 
@@ -21,9 +22,11 @@ struct bl_input {
     int fd;
     struct stat status; /* When it was opened. */
     bool is_settled;    /* Any later change will show in its status. */
+    bool is_pipe;       /* It can be read only once, and in order. */
     /* The bytes that the format sees: those of `fd`, or of a scratch file where they had to be unpacked. */
     int data_fd;
     uint64_t size;
+    bl_checksum stored; /* Of the bytes of `fd`, if they were unpacked. */
 
     uint64_t start; /* Of the first frame. */
     bl_line_end line_end;
@@ -42,6 +45,8 @@ struct bl_input {
 };
 
 void bl_input_close(bl_input *input);
+/* Adds it to the files that an output is to be no more readable than. */
+void bl_input_add_source(const bl_input *input, bl_arena *arena, bl_statuses *sources);
 
 /* Of the records' frames. */
 BL_INLINE uint64_t bl_input_record_bytes(const bl_input *input) {
@@ -60,7 +65,7 @@ bool bl_input_offset(const bl_input *input, uint64_t record, uint64_t *offset, b
 
 /* For opening */
 
-/* Sets `fd`, `status` and `is_settled`, and `data_fd` and `size` to the same file. */
+/* Sets all up to `size`, as if nothing had to be unpacked. The path "-" is standard input. */
 bool bl_input_open_file(bl_input *input, const bl_file *file, bl_error *error);
 /* Counts the frames of a format that does not split. If the last is partial, it fails and counts the rest. */
 bool bl_input_count_fixed(bl_input *input, bl_error *error);

@@ -115,6 +115,17 @@ enum { DATA, ALL };
 
 const bl_format bl_prefix_formats[] = {
     PREFIXED("rdw", "a big-endian length that counts its own 4 bytes", true, 4, 2, BIG, ALL, 32756),
+    {"bdw",
+     "blocks of records with RDWs, each block after its BDW",
+     .keeps_lengths = true,
+     .is_ibm = true,
+     .is_blocked = true,
+     {4, 4, BIG, DATA, BL_RECORD_BYTES_MAX},
+     .split = split,
+     guess,
+     bl_stored_decode,
+     bl_stored_encode,
+     frame},
     PREFIXED("rdw-data", "an RDW that counts only the data", true, 4, 2, BIG, DATA, UINT16_MAX),
     PREFIXED("rdw-le", "a little-endian RDW", true, 4, 2, LITTLE, ALL, UINT16_MAX - 4),
     PREFIXED("rdw-data-le", "a little-endian RDW that counts only the data", true, 4, 2, LITTLE, DATA,

@@ -49,6 +49,8 @@ bool bl_load_parameters(bl_loader *loader, const bl_yaml *section, const char *c
                         size_t setting_count);
 bool bl_load_files(bl_loader *loader, const bl_yaml *section);
 bool bl_load_steps(bl_loader *loader, const bl_yaml *section);
+/* For bl_load_check_paths. */
+bool bl_load_streams(bl_loader *loader);
 /* Gives temporary files their paths, and refuses a job that would write over something it needs. */
 bool bl_load_check_paths(bl_loader *loader);
 bool bl_load_plan_steps(bl_loader *loader);

@@ -107,6 +107,8 @@ bool bl_load_path(bl_loader *loader, const bl_yaml *node, const char *what, cons
         return bl_fail_hint(loader->error, "%s", hint);
     }
     *path = bl_path_beside(loader->arena, value.is_from_command_line ? "" : loader->job->path, value.text);
+    /* "-" is a standard stream wherever the job is, and "./-" a file. */
+    if (strcmp(value.text, "-") == 0 || strcmp(*path, "-") == 0) *path = value.text;
     return true;
 }
 

@@ -3,25 +3,31 @@
 #include <ctype.h>
 #include <string.h>
 
+#include "engine/io/pipe.h"
 #include "job/load/loader.h"
 
 static const char *temporary_name(bl_arena *arena, const bl_job *job, const bl_file *file) {
-    char *name = bl_arena_printf(arena, ".%.100s.%s.tmp", job->name, file->name);
+    char *name =
+        bl_arena_printf(arena, ".%.100s.%s.%s", job->name, file->name, file->is_temporary ? "tmp" : "stdout");
     for (char *c = name; *c; c++)
         if (!isalnum((unsigned char)*c) && *c != '.' && *c != '-') *c = '_';
     return name;
+}
+
+static bool is_hidden(const bl_loader *loader, const bl_file *file) {
+    return file->is_temporary || file == loader->job->standard_output;
 }
 
 /* Beside a real output there is the right to write, and usually the room. */
 static void place_temporaries(bl_loader *loader) {
     const char *neighbour = loader->job->path;
     BL_EACH (use, loader->uses) {
-        if (bl_use_reads(use) || use->file->is_temporary) continue;
+        if (bl_use_reads(use) || is_hidden(loader, use->file)) continue;
         neighbour = use->file->path;
         break;
     }
     BL_EACH (file, loader->files)
-        if ((*file)->is_temporary)
+        if (is_hidden(loader, *file))
             (*file)->path =
                 bl_path_beside(loader->arena, neighbour, temporary_name(loader->arena, loader->job, *file));
 }
@@ -95,7 +101,8 @@ static bool add_input(bl_loader *loader, const bl_file_use *use) {
 /* A rerun skips an update in place that is done, so no step up to it may need the master as it was. */
 static bool allows_in_place(const bl_loader *loader, const bl_file_use *master, const bl_file_use *output) {
     const bl_path_identity identity = bl_path_identify(loader->arena, master->file->path);
-    if (strcmp(identity.resolved, bl_path_identify(loader->arena, output->file->path).resolved) != 0)
+    if (strcmp(master->file->path, BL_STANDARD_INPUT) == 0 ||
+        strcmp(identity.resolved, bl_path_identify(loader->arena, output->file->path).resolved) != 0)
         return false;
     BL_EACH (path, loader->job->paths)
         if (path->is_shared && bl_path_same(path->identity, identity)) return false;
@@ -120,7 +127,18 @@ static bool add_step(bl_loader *loader, size_t step) {
     return true;
 }
 
+static bool verify_redirection(bl_loader *loader) {
+    const bl_file *file = loader->job->standard_output;
+    const bl_path_identity identity = bl_path_identify(loader->arena, BL_STANDARD_OUTPUT);
+    const bl_job_path *other = identity.is_regular ? bl_job_find_path(loader->job, identity) : NULL;
+    if (!other) return true;
+    bl_fail_at(loader->error, file->position, "\"%s\" goes to standard output, which is redirected to %s",
+               file->name, other->purpose);
+    return bl_fail_hint(loader->error, "Redirect it to a file of its own.");
+}
+
 bool bl_load_check_paths(bl_loader *loader) {
+    BL_TRY(bl_load_streams(loader));
     place_temporaries(loader);
     add_path(loader, loader->job->path, "the job file")->is_shared = true;
     BL_EACH (file, loader->files) {
@@ -136,6 +154,7 @@ bool bl_load_check_paths(bl_loader *loader) {
         BL_TRY(add_step(loader, step));
     /* For those that no step uses. */
     BL_EACH (file, loader->files)
-        add_path(loader, (*file)->path, bl_arena_printf(loader->arena, "file \"%s\"", (*file)->name));
-    return true;
+        if (!bl_path_names_stream((*file)->path, BL_STANDARD_OUTPUT))
+            add_path(loader, (*file)->path, bl_arena_printf(loader->arena, "file \"%s\"", (*file)->name));
+    return !loader->job->standard_output || verify_redirection(loader);
 }

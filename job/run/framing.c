@@ -52,7 +52,7 @@ bool bl_run_plan_outputs(bl_step_run_state *run) {
     }
     bl_statuses sources = {0};
     for (size_t i = 0; i < run->input_count; i++)
-        BL_PUSH(run->arena, sources, bl_disk_plain_status(run->inputs[i].fd, run->inputs[i].status));
+        bl_input_add_source(&run->inputs[i], run->arena, &sources);
     run->outputs = bl_outputs_make(run->work, heads, sources, !run->options->no_sync, run->use_uring);
     return true;
 }

@@ -7,27 +7,45 @@
 #include "job/run/step_run.h"
 #include "job/stamp.h"
 
-void bl_run_hand_over(const bl_step_run_state *run, const json_t *done) {
+static bool compare(const bl_step_run_state *run, const bl_handover *handover, bool *is_same) {
+    bl_checksum found;
+    BL_TRY(bl_disk_read(handover->path, &(bool){0}, NULL, &found, run->error));
+    json_t *checksum = bl_report_checksum(found);
+    *is_same = strcmp(json_string_value(checksum), handover->checksum) == 0;
+    json_decref(checksum);
+    return true;
+}
+
+static bool verify_deliverable(const bl_step_run_state *run, const bl_file *file,
+                               const bl_handover *handover) {
+    bool is_same = false;
+    BL_TRY(compare(run, handover, &is_same));
+    if (is_same) return true;
+    bl_fail(run->error, BL_RC_CANNOT_START, "step \"%s\" is posted for %s, and cannot send \"%s\" again",
+            handover->step, BL_ISO_DATE(run->options->date), file->name);
+    bl_error_detail(run->error, "\"%s\" keeps only the latest of them.", file->path);
+    return bl_fail_hint(run->error, "Check the date. To go on without it, give that file a path.");
+}
+
+bool bl_run_hand_over(const bl_step_run_state *run, const json_t *done) {
     const json_t *files = json_object_get(json_object_get(done, "results"), "files");
     bl_handovers *handovers = run->handovers;
     /* Later steps of the same day may have moved the master on. */
     for (size_t i = bl_stamp_ends_on(run->stamp, bl_json_text_of(done, "date"));
          i < bl_step_output_count(run->step); i++) {
         const bl_file *file = bl_step_output(run->step, i)->file;
-        BL_PUSH(
-            handovers->arena, handovers->files,
-            (bl_handover){bl_path_identify(handovers->arena, file->path).resolved, run->step->name,
-                          bl_arena_text(handovers->arena,
-                                        bl_json_text_of(json_object_get(files, file->name), "checksum"))});
+        const bl_handover handover = {
+            bl_path_identify(handovers->arena, file->path).resolved, run->step->name,
+            bl_arena_text(handovers->arena, bl_json_text_of(json_object_get(files, file->name), "checksum"))};
+        BL_PUSH(handovers->arena, handovers->files, handover);
+        if (file == run->job->standard_output) BL_TRY(verify_deliverable(run, file, &handover));
     }
+    return true;
 }
 
 static bool verify_handover(const bl_step_run_state *run, const bl_file *file, const bl_handover *handover) {
-    bl_checksum found;
-    BL_TRY(bl_disk_read(handover->path, &(bool){0}, NULL, &found, run->error));
-    json_t *checksum = bl_report_checksum(found);
-    const bool is_same = strcmp(json_string_value(checksum), handover->checksum) == 0;
-    json_decref(checksum);
+    bool is_same = false;
+    BL_TRY(compare(run, handover, &is_same));
     if (is_same) return true;
     bl_fail(run->error, BL_RC_CANNOT_START, "\"%s\" is not what step \"%s\" wrote for %s", file->path,
             handover->step, BL_ISO_DATE(run->options->date));

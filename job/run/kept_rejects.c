@@ -7,6 +7,7 @@
 
 #include "job/run/step_run.h"
 #include "partition/extents.h"
+#include "partition/intake.h"
 
 static bool fail_to_keep(const bl_step_run_state *run, const char *name) {
     return bl_fail_system(run->error, BL_RC_FAILED, errno, "keep the earlier rejects as", name);
@@ -42,11 +43,13 @@ static bool give_name(const bl_step_run_state *run, const char *path, const char
     return errno == EPERM || errno == EOPNOTSUPP ? copy_as(run, path, name) : fail_to_keep(run, name);
 }
 
-/* Without a header or a trailer, or where records have one length, the size tells. Otherwise it may have
- * some. */
-static bool has_records(const bl_file *file, bl_checksum old) {
-    const uint64_t end_count = bl_file_has_end(file, BL_HEADER) + bl_file_has_end(file, BL_TRAILER);
-    return old.bytes > 0 && (file->format->split || old.bytes != end_count * file->length);
+/* A file that cannot be read may have some. */
+static bool has_records(const bl_file *file) {
+    bl_input input;
+    const bl_intake intake = {.threads = 1, .records_wanted = BL_ENDS + 1};
+    const bool has_some = !bl_intake_open(&input, file, intake, &(bl_error){0}) || input.records > 0;
+    bl_input_close(&input);
+    return has_some;
 }
 
 bool bl_run_keep_rejects(bl_step_run_state *run, const bl_file *file, const bl_replacement *rejects,
@@ -54,7 +57,7 @@ bool bl_run_keep_rejects(bl_step_run_state *run, const bl_file *file, const bl_r
     bl_checksum old, found;
     bool exists = false;
     BL_TRY(bl_disk_read(rejects->to, &exists, NULL, &old, run->error));
-    if (!has_records(file, old) || bl_checksum_equal(old, rejects->checksum)) return true;
+    if (old.bytes == 0 || bl_checksum_equal(old, rejects->checksum) || !has_records(file)) return true;
     const uint64_t number = bl_ledger_find_writer(run->ledger, rejects->to, old);
     const char *stem = number ? bl_arena_printf(run->arena, "%s.run-%" PRIu64, rejects->to, number)
                               : bl_arena_printf(run->arena, "%s.run-unknown", rejects->to);

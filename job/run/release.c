@@ -12,6 +12,7 @@ bl_paths bl_run_work_files(const bl_step_run_state *run) {
     for (size_t i = 0; i < run->outputs.count; i++) {
         BL_PUSH(run->arena, paths, run->outputs.items[i].work.path);
         BL_PUSH(run->arena, paths, run->outputs.items[i].side.path);
+        if (run->outputs.items[i].packed_path) BL_PUSH(run->arena, paths, run->outputs.items[i].packed_path);
         if (bl_step_output(run->step, i)->holds_rejects)
             BL_PUSH(run->arena, paths, bl_path_companion(run->arena, run->outputs.items[i].path, "kept"));
     }
@@ -29,6 +30,7 @@ static bool seal(bl_step_run_state *run, size_t output, bl_replacement *sealed) 
 }
 
 static bl_checksum input_checksum(const bl_input *input, bl_checksum records) {
+    if (input->data_fd != input->fd) return input->stored;
     bl_checksum whole = input->head;
     bl_checksum_join(&whole, records);
     bl_checksum_join(&whole, input->tail);
@@ -57,8 +59,11 @@ bool bl_run_release(bl_step_run_state *run) {
     bl_replacement *sealed = BL_NEW_ARRAY(run->arena, bl_replacement, run->outputs.count);
     *publication = (bl_publication){.removals = bl_run_work_files(run), .is_durable = !run->options->no_sync};
     BL_TRY(bl_stop_is_unwanted(run->options->stop, run->error));
+    /* P1. Packing takes long and needs room, so it comes while the work can still be saved. */
     for (size_t i = 0; i < run->outputs.count; i++)
-        BL_TRY(seal(run, i, &sealed[i])); /* P1 */
+        BL_TRY(!run->outputs.items[i].packed_path || seal(run, i, &sealed[i]));
+    for (size_t i = 0; i < run->outputs.count; i++)
+        BL_TRY(run->outputs.items[i].packed_path || seal(run, i, &sealed[i]));
     /* The new master goes last: whoever waits for it finds the rest in place, and a stamp is never behind it.
      */
     for (size_t i = 1; i < run->outputs.count; i++)

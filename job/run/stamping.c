@@ -80,7 +80,7 @@ bool bl_run_consult_stamp(bl_step_run_state *run) {
     const json_t *done = NULL;
     BL_TRY(bl_stamp_judge(run->stamp, &posting, &done, run->error));
     if (!done) return true;
-    bl_run_hand_over(run, done);
+    BL_TRY(bl_run_hand_over(run, done));
     run->outcome->is_already_done = true;
     run->outcome->original = json_incref(json_object_get(done, "results"));
     run->outcome->return_code = (bl_return_code)bl_json_count_of(done, "return_code");

@@ -77,6 +77,8 @@ static void tidy_after_failure(bl_step_run_state *run) {
     bl_step_outcome *outcome = run->outcome;
     bl_error error;
     if (run->publication.is_committed) return;
+    for (size_t i = 0; i < run->outputs.count; i++)
+        if (run->outputs.items[i].packed_path) unlink(run->outputs.items[i].packed_path);
     /* Work that does not balance is no basis for another try. */
     const bool is_useful = run->error->code != BL_RC_IMBALANCE;
     const bool is_open = run->outputs.items[run->outputs.count - 1].work.fd >= 0;

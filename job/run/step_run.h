@@ -82,10 +82,13 @@ bool bl_run_stamp(bl_step_run_state *run);
 const char *bl_run_stamp_draft(const bl_step_run_state *run);
 
 /* handover.c: notes the outputs of a step that is `done`, and holds later steps to them. */
-void bl_run_hand_over(const bl_step_run_state *run, const json_t *done);
+bool bl_run_hand_over(const bl_step_run_state *run, const json_t *done);
 bool bl_run_verify_handovers(const bl_step_run_state *run);
 /* Refuses a new day while the job's later steps still lack the last one. */
 bool bl_run_verify_last_day(const bl_step_run_state *run);
+
+/* delivery.c: sends a published file to standard output. */
+bool bl_run_deliver(const bl_file *file, const bl_stop *stop, bl_error *error);
 
 /* kept_rejects.c: gives a second name to earlier rejects that `rejects` would overwrite. */
 bool bl_run_keep_rejects(bl_step_run_state *run, const bl_file *file, const bl_replacement *rejects,

@@ -1,0 +1,27 @@
+/* What goes to standard output is published as a hidden file, like any output, and sent once the whole job
+ * has succeeded. So a job that fails sends nothing, and its rerun sends everything. */
+#include <errno.h>
+#include <fcntl.h>
+#include <unistd.h>
+
+#include "engine/io/pipe.h"
+#include "job/run/step_run.h"
+#include "merge/packer.h"
+
+bool bl_run_deliver(const bl_file *file, const bl_stop *stop, bl_error *error) {
+    struct stat status;
+    const int fd = open(file->path, O_RDONLY | O_CLOEXEC);
+    bl_packer *packer = bl_packer_open(
+        &(bl_file){0}, (bl_packer_target){STDOUT_FILENO, BL_STANDARD_OUTPUT, true, .threads = 1, stop});
+    const bool ok = fd >= 0 && fstat(fd, &status) == 0
+                        ? bl_packer_copy(packer, (bl_extent){fd, file->path, 0, (uint64_t)status.st_size},
+                                         &(bl_checksum){0}, error)
+                        : bl_fail_system(error, BL_RC_FAILED, errno, "open", file->path);
+    bl_packer_close(packer);
+    if (fd >= 0) close(fd);
+    if (!ok)
+        bl_error_detail(error,
+                        "The steps are published. The same command sends \"%s\" again, from its start.",
+                        file->name);
+    return ok;
+}
