@@ -81,7 +81,7 @@ def test_a_step_in_place_is_posted_once_and_its_output_sent_again(bline, tmp_pat
     night.files["trans"]["path"] = "-"
     night.files["audit"] = {"path": "-", "like": "trans"}
     night.step["update"]["outputs"] = "audit"
-    night.step["on-transaction"] += "WRITE AUDIT FROM TRANS\n"
+    night.step["on-transaction"] = "ADD AMOUNT OF TRANS TO BALANCE POSTED WRITE AUDIT FROM TRANS"
     today = join(night.transactions)
     with open("/dev/full", "wb") as full:
         assert "No space left" in run(night, *TODAY, expect=12, input=today, stdout=full)[1]
