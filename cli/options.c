@@ -171,7 +171,7 @@ bool cli_parse(cli_call *call, const cli_option *options, const char **operands,
             return hint_usage(&p);
         }
     }
-    if (taken == operand_count) return check_required(&p);
+    if (taken + call->command->is_last_optional >= operand_count) return check_required(&p);
     bl_fail(call->error, BL_RC_CANNOT_START, "bline %s needs %s", call->command->name,
             call->command->operands);
     return hint_usage(&p);

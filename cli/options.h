@@ -43,8 +43,9 @@ struct cli_command {
     const char *example;  /* One or more command lines. */
     /* On false, main prints the error and exits with its code. */
     bool (*run)(cli_call *call);
+    bool is_last_optional; /* Its last operand is left alone unless it is given. */
 };
 
-/* Sets the options' targets and takes exactly `operand_count` operands, which may stand among the options.
+/* Sets the options' targets and takes `operand_count` operands, which may stand among the options.
  * With --help or -h it prints the command's help and exits. */
 bool cli_parse(cli_call *call, const cli_option *options, const char **operands, size_t operand_count);

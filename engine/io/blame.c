@@ -1,9 +1,14 @@
 /* Errors that name a record of an input. */
 #include "engine/io/input.h"
+#include "engine/io/text/rows.h"
 #include "engine/record/show.h"
 
 void bl_input_blame_frame(const bl_input *input, bl_mark place, bl_error *error) {
-    if (input->file->format->is_blocked)
+    if (input->file->format->is_text)
+        bl_error_detail(error, "Line %s of \"%s\", record %s.",
+                        BL_GROUPED(bl_rows_line_at(input, place.offset)), input->file->path,
+                        BL_GROUPED(place.frame + 1));
+    else if (input->file->format->is_blocked)
         bl_error_detail(error, "Record %s of \"%s\".", BL_GROUPED(place.frame + 1), input->file->path);
     else
         bl_error_detail(error, "Record %s of \"%s\", at byte %s.", BL_GROUPED(place.frame + 1),

@@ -60,6 +60,7 @@ struct bl_file {
     bl_line_end line_end;
     uint32_t block_bytes;
     char delimiter, decimal_mark; /* 0 if not given. */
+    bool is_for_spreadsheet;      /* Its CSV marks text as text. */
     const void *format_plan;
 };
 

@@ -6,7 +6,8 @@
 #include "engine/io/input.h"
 
 const bl_format *bl_format_at(size_t index) {
-    static const bl_format *const FORMATS[] = {&bl_format_fixed, &bl_format_line};
+    static const bl_format *const FORMATS[] = {&bl_format_fixed, &bl_format_line, &bl_format_csv,
+                                               &bl_format_jsonl};
     if (index < BL_COUNT(FORMATS)) return FORMATS[index];
     const bl_format *format = &bl_prefix_formats[index - BL_COUNT(FORMATS)];
     return format->name ? format : NULL;
@@ -26,8 +27,9 @@ const bl_format *bl_format_choose(const char *name, bl_error *error) {
 
 bl_encoder bl_encoder_make(const bl_file *file, const bl_input *source) {
     const bool is_ebcdic = file->layout->convention.encoding->is_ebcdic && !file->format->is_text;
-    bl_encoder encoder = {file, file->line_end,
-                          source && source->file->format == file->format ? source : NULL};
+    bl_encoder encoder = {
+        file, file->line_end, source && source->file->format == file->format ? source : NULL,
+        source ? source->file->name : file->name, source && source->file->format != &bl_format_line};
     if (encoder.line_end == BL_LINE_END_UNKNOWN && encoder.source && (is_ebcdic || source->line_end != BL_NL))
         encoder.line_end = source->line_end;
     if (encoder.line_end == BL_LINE_END_UNKNOWN) encoder.line_end = is_ebcdic ? BL_NL : BL_LF;

@@ -66,7 +66,9 @@ struct bl_format {
 struct bl_encoder {
     const bl_file *file;
     bl_line_end line_end;
-    const bl_input *source; /* The input of the same format whose habits it copies, or NULL. */
+    const bl_input *source;   /* The input of the same format whose habits it copies, or NULL. */
+    const char *records_name; /* Of the file that the records come from. */
+    bool has_exact_lengths;   /* Unlike a short line, a short record may lack more than spaces. */
 };
 
 /* `source` may be NULL. */
@@ -77,7 +79,7 @@ BL_INLINE size_t bl_encode(const bl_encoder *encoder, const uint8_t *records, si
     return encoder->file->format->encode(encoder, records, count, bytes, error);
 }
 
-extern const bl_format bl_format_fixed, bl_format_line;
+extern const bl_format bl_format_fixed, bl_format_line, bl_format_csv, bl_format_jsonl;
 extern const bl_format bl_prefix_formats[]; /* The last has no name. */
 
 /* All of them, from 0 until NULL. */

@@ -103,7 +103,7 @@ static bool read_punctuation(const reader *r, bl_file *file) {
     if (!text) return true;
     if (strcasecmp(text, "tab") == 0 || strcmp(text, "\\t") == 0) text = "\t";
     file->delimiter = *text;
-    return (strlen(text) == 1 && strchr(",;\t|:^~", *text)) ||
+    return (strlen(text) == 1 && strchr(BL_DELIMITERS, *text)) ||
            bl_fail(r->error, BL_RC_CANNOT_START,
                    "\"delimiter\" must be tab or one of , ; | : ^ ~, not \"%s\"", text);
 }

@@ -23,6 +23,8 @@
 #define BL_SETTING_NAME(id, name, value, help, unused) name,
 /* clang-format on */
 
+#define BL_DELIMITERS ",;\t|:^~"
+
 typedef enum { BL_FILE_SETTINGS(BL_SETTING_ID, ) BL_SETTINGS } bl_setting;
 
 typedef struct {

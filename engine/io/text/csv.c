@@ -1,0 +1,180 @@
+/* A row of names, and then a row of values for each record. */
+#include "engine/io/text/csv.h"
+
+#include "engine/io/csv_cell.h"
+#include "engine/io/text/fill.h"
+#include "engine/io/text/print.h"
+
+static bool plan(bl_arena *arena, bl_file *file, bl_error *error) {
+    bl_csv_plan *csv = BL_NEW(arena, bl_csv_plan);
+    file->format_plan = csv;
+    BL_TRY(bl_text_plan_make(arena, file, &csv->text, error));
+    BL_EACH (column, csv->text.columns)
+        BL_PUSH(arena, csv->names, (bl_name){column->cell.name, (uint32_t)csv->names.count});
+    bl_names_sort(&csv->names);
+    return true;
+}
+
+/* Reading */
+
+const uint8_t *bl_csv_take_quoted(bl_csv_cursor *c, const uint8_t *quote, bl_value *cell) {
+    uint8_t *const copy = c->room;
+    const uint8_t *text = quote + 1, *part = text;
+    for (; (quote = bl_find_either(part, c->end, '"', '"')) + 1 < c->end && quote[1] == '"'; part = quote + 2)
+        c->room = mempcpy(c->room, part, (size_t)(quote + 1 - part));
+    if (quote == c->end) return NULL;
+    if (part > text) c->room = mempcpy(c->room, part, (size_t)(quote - part));
+    *cell = part > text ? (bl_value){copy, (uint32_t)(c->room - copy)}
+                        : (bl_value){text, (uint32_t)(quote - text)};
+    cell->giving = bl_skip_spaces(text, quote) < quote ? BL_GIVEN : BL_EMPTY;
+    const uint8_t *after = bl_skip_spaces(quote + 1, c->end);
+    return after == c->end || *after == (uint8_t)c->delimiter ? after : NULL;
+}
+
+static bool fail_quote(const bl_csv_cursor *c, bl_error *error) {
+    bl_fail(error, BL_RC_FAILED, "text follows the closing quote of the cell that starts %s",
+            BL_EXCERPT(c->at, (size_t)(c->end - c->at)));
+    return bl_fail_hint(error, "Put quotes around the whole cell, and write each quote within it twice.");
+}
+
+static bool fail_width(const bl_csv_habits *habits, bl_csv_cursor *c, const uint8_t *row, size_t cells,
+                       bl_error *error) {
+    for (bl_value cell; c->at && bl_csv_take_cell(c, &cell);)
+        cells++;
+    bl_fail(error, BL_RC_FAILED, "a row has %zu cell%s, but the header has %zu: \"%s\"", cells,
+            cells == 1 ? "" : "s", habits->places.count, BL_EXCERPT(row, (size_t)(c->end - row)));
+    if (cells < habits->places.count)
+        return bl_fail_hint(error,
+                            "Add the cells, even if they are empty. Remove the row if it is no record.");
+    return bl_fail_hint(error, "Put quotes around each %s that holds the delimiter.",
+                        c->delimiter == ',' ? "text or number" : "text");
+}
+
+static bool parse_row(const bl_input *input, const uint8_t *row, const uint8_t *end, uint8_t *room,
+                      bl_value *values, bl_error *error) {
+    const bl_csv_habits *habits = input->format_state;
+    const bl_csv_plan *csv = input->file->format_plan;
+    bl_csv_cursor c = {row, end, .delimiter = habits->rows.delimiter, habits->is_padded};
+    c.room = room;
+    size_t cells = 0;
+    for (; c.at && cells < habits->places.count; cells++) {
+        const uint32_t place = habits->places.items[cells];
+        bl_value nameless, *cell = place == BL_NO_NAME ? &nameless : &values[place];
+        if (!bl_csv_take_cell(&c, cell)) return fail_quote(&c, error);
+        if (place == BL_NO_NAME && cell->giving == BL_GIVEN) {
+            bl_fail(error, BL_RC_FAILED, "\"%s\" is in column %zu, which has no name",
+                    BL_EXCERPT(cell->text, cell->size), cells + 1);
+            return bl_fail_hint(error, "Name the column, or remove it.");
+        }
+        if (input->file->is_for_spreadsheet && cell->giving == BL_GIVEN && *cell->text == '\'' &&
+            bl_column_is_text(&csv->text.columns.items[place]))
+            *cell = (bl_value){cell->text + 1, cell->size - 1, BL_GIVEN};
+    }
+    return (!c.at && cells == habits->places.count) || fail_width(habits, &c, row, cells, error);
+}
+
+static size_t decode(const bl_input *input, const uint8_t *bytes, const bl_frame *frames, size_t count,
+                     uint8_t *records, bl_error *error) {
+    const bl_csv_habits *habits = input->format_state;
+    bl_filler f = {input->file, input->file->format_plan, &habits->notation, error};
+    return bl_fill_records(&f, input, bytes, frames, count, records, parse_row);
+}
+
+/* Writing */
+
+typedef struct {
+    bl_printer printer;
+    char delimiter;
+    bl_cell_style style;
+} writer;
+
+/* What the file does not state, it takes from its source. */
+static writer make_writer(const bl_encoder *encoder, bl_error *error) {
+    const bl_file *file = encoder->file;
+    const bl_csv_habits *habits = encoder->source ? encoder->source->format_state : NULL;
+    char mark = file->decimal_mark, delimiter = file->delimiter;
+    if (!mark) mark = (char)(habits && habits->notation.mark ? habits->notation.mark : '.');
+    if (!delimiter && habits) delimiter = habits->rows.delimiter;
+    if (!delimiter) delimiter = (char)(mark == ',' ? ';' : ',');
+    return (writer){{encoder, file->format_plan, mark, {',', ';', delimiter}, error},
+                    delimiter,
+                    file->is_for_spreadsheet ? BL_CELL_AS_TEXT : BL_CELL_EXACT};
+}
+
+static uint8_t *print_slowly(writer *w, const bl_column *column, uint8_t *out) {
+    bl_printer *p = &w->printer;
+    const bl_printing printing = bl_print_value(p, column);
+    if (printing != BL_PRINTED || p->text.size == 0) return printing == BL_PRINT_FAILED ? NULL : out;
+    if (bl_column_is_text(column))
+        return bl_csv_write_cell(out, p->text.bytes, p->text.size, w->delimiter, w->style);
+    uint8_t *point = memchr(p->text.bytes, '.', p->text.size);
+    if (point) *point = (uint8_t)p->mark;
+    return p->mark == w->delimiter
+               ? bl_csv_write_cell(out, p->text.bytes, p->text.size, w->delimiter, BL_CELL_EXACT)
+               : mempcpy(out, p->text.bytes, p->text.size);
+}
+
+static bool verify_counters(const bl_printer *p, const bl_column *column) {
+    const bl_entry_guard *bad = bl_column_is_in(column, p->form)
+                                    ? bl_column_bad_counter(column, &p->encoder->file->shape, p->record)
+                                    : NULL;
+    return !bad ||
+           bl_table_fail_count(bad->table, p->plan->encoding, p->record + bad->counter_offset, p->error);
+}
+
+static uint8_t *print_row(bl_printer *p, uint8_t *out) {
+    writer *w = (writer *)p;
+    const uint8_t delimiter = (uint8_t)w->delimiter;
+    const bool is_plain = w->style == BL_CELL_EXACT && p->mark != w->delimiter;
+    uint8_t *const start = out;
+    for (const bl_column *column = p->plan->columns.items, *last = column + p->plan->columns.count;
+         column < last; column++) {
+        uint8_t *end = NULL;
+        if (!column->is_usual && !bl_cell_is_present(&column->cell, p->form, p->record)) {
+            if (!verify_counters(p, column)) return NULL;
+            end = out;
+        } else if (is_plain) {
+            end = column->kind == BL_COLUMN_TEXT ? bl_print_plain_text(p, column, out)
+                                                 : bl_print_number(p, column, out);
+        }
+        if (BL_UNLIKELY(!end) && !(end = print_slowly(w, column, out))) return NULL;
+        *end = delimiter;
+        out = end + 1;
+    }
+    if ((size_t)(out - start) > p->plan->columns.count) return out - 1;
+    /* Delimiters alone would be a blank row. */
+    *out = delimiter;
+    start[0] = start[1] = '"';
+    return out + 1;
+}
+
+static size_t encode(const bl_encoder *encoder, const uint8_t *records, size_t count, bl_buffer *bytes,
+                     bl_error *error) {
+    writer w = make_writer(encoder, error);
+    return bl_print_rows(&w.printer, records, count, w.printer.plan->columns.count, print_row, bytes);
+}
+
+static void heading(const bl_encoder *encoder, bl_buffer *bytes) {
+    const writer w = make_writer(encoder, NULL);
+    if (encoder->file->is_for_spreadsheet) bl_buffer_append_text(bytes, "\uFEFF");
+    BL_EACH (column, w.printer.plan->columns) {
+        const size_t size = strlen(column->cell.name);
+        uint8_t *out = bl_buffer_extend(bytes, 2 * size + 4);
+        if (column > w.printer.plan->columns.items) *out++ = (uint8_t)w.delimiter;
+        out = bl_csv_write_cell(out, (const uint8_t *)column->cell.name, size, w.delimiter, BL_CELL_EXACT);
+        bytes->size = (size_t)(out - bytes->bytes);
+    }
+    bl_buffer_append_text(bytes, encoder->line_end == BL_CRLF ? "\r\n" : "\n");
+}
+
+const bl_format bl_format_csv = {"csv",
+                                 "a row of names, and a row of values for each record",
+                                 .keeps_lengths = true,
+                                 .is_text = true,
+                                 .plan = plan,
+                                 bl_csv_begin,
+                                 bl_rows_split,
+                                 bl_rows_guess,
+                                 decode,
+                                 encode,
+                                 .heading = heading};
