@@ -1,0 +1,141 @@
+#include "job/compare.h"
+
+#include "cli/commands.h"
+#include "cli/comparison.h"
+#include "cli/file_options.h"
+#include "cli/print.h"
+#include "engine/io/path.h"
+#include "engine/record/key_names.h"
+#include "job/report.h"
+#include "merge/publish.h"
+
+/* A file's own options, and where it has none, those for both. */
+static cli_file_options combine(cli_file_options own, const cli_file_options *shared) {
+    if (!own.layout) own.layout = shared->layout;
+    if (own.types.count == 0) own.types = shared->types;
+    for (bl_setting setting = 0; setting < BL_SETTINGS; setting++)
+        if (!own.settings.texts[setting]) own.settings.texts[setting] = shared->settings.texts[setting];
+    return own;
+}
+
+static bool describe(const cli_call *call, cli_file_options options, const char *path, const char *key,
+                     bl_file *file) {
+    if (!options.layout) {
+        bl_fail(call->error, BL_RC_CANNOT_START, "bline compare needs the option --layout");
+        return bl_fail_hint(call->error,
+                            "Give one copybook for both files, or --old-layout and --new-layout.");
+    }
+    BL_TRY(cli_describe_file(call, &options, path, file));
+    if (key && !bl_key_parse_names(call->arena, file->layout, key, &file->key, call->error)) {
+        bl_error_detail(call->error, "That is in the key of \"%s\".", path);
+        return false;
+    }
+    const char *resolved = bl_path_identify(call->arena, path).resolved;
+    return bl_publish_recover(call->arena, (bl_paths){&resolved, 1}, cli_print_note, NULL, call->error);
+}
+
+/* The items of options that may each hold several, with commas between them. */
+static cli_texts split(bl_arena *arena, cli_texts lists) {
+    cli_texts items = {0};
+    BL_EACH (list, lists) {
+        for (char *rest = bl_arena_text(arena, *list); rest;) {
+            const char *text = strsep(&rest, ",");
+            BL_PUSH(arena, items, text + strspn(text, " "));
+        }
+    }
+    return items;
+}
+
+static bool add_tolerance(const cli_call *call, const char *text, bl_comparison_terms *terms) {
+    const char *equals = strchr(text, '=');
+    bl_tolerance tolerance = {equals ? bl_arena_copy(call->arena, text, (size_t)(equals - text)) : NULL};
+    if (!bl_decimal_parse(equals ? equals + 1 + strspn(equals + 1, " ") : text, &tolerance.amount) ||
+        tolerance.amount.units < 0) {
+        bl_fail(call->error, BL_RC_CANNOT_START, "--tolerance \"%s\" is not an amount of zero or more", text);
+        return bl_fail_hint(call->error,
+                            "Write BALANCE=0.01, or 0.01 for all numbers, with a decimal point.");
+    }
+    BL_PUSH(call->arena, terms->tolerances, tolerance);
+    return true;
+}
+
+static bool verify_streams(const cli_call *call, const char *const *paths, bool has_two_results) {
+    if (strcmp(paths[BL_LEFT], "-") == 0 && strcmp(paths[BL_RIGHT], "-") == 0)
+        return bl_fail(call->error, BL_RC_CANNOT_START, "only one of the two files can be standard input");
+    if (!has_two_results) return true;
+    bl_fail(call->error, BL_RC_CANNOT_START, "--json and --differences cannot both have standard output");
+    return bl_fail_hint(call->error, "Give --differences a file.");
+}
+
+static bool compare(cli_call *call) {
+    cli_file_options shared = {0}, own[BL_HANDS] = {0};
+    cli_texts ignored = {0}, tolerances = {0};
+    const char *key = NULL, *paths[BL_HANDS] = {0}, *simd = NULL;
+    uint64_t examples = 10, threads = 0;
+    bool wants_json = false;
+    bl_compare_orders orders = {.memory_bytes = UINT64_C(2) << 30};
+    const cli_option options[] = {
+        {"layout", "COPYBOOK", CLI_TEXT, &shared.layout, "what a record holds"},
+        {"key", "A,B", CLI_TEXT, &key, "the fields that pair records (default: their position)"},
+        {"ignore", "A,B", CLI_TEXTS, &ignored, "fields, groups or FILLER to leave out; may be repeated"},
+        {"tolerance", "FIELD=N", CLI_TEXTS, &tolerances,
+         "how far a number may be off, or N for all; may be repeated"},
+        {"differences", "FILE", CLI_TEXT, &orders.differences, "write all the differences there, as CSV"},
+        {"show", "N", CLI_COUNT, &examples, "show the first N differences (default: 10)", .high = 100000},
+        {"json", NULL, CLI_FLAG, &wants_json, "print the result as JSON"},
+        {"threads", "N", CLI_COUNT, &threads, "workers (default: one for each core)", 1, BL_THREADS_MAX},
+        {"memory", "SIZE", CLI_SIZE, &orders.memory_bytes,
+         "the most for the keys of unsorted files (default: 2G)"},
+        {"block-size", "SIZE", CLI_SIZE, &orders.block_bytes, "input that a worker takes at a time", 1,
+         64 << 20},
+        {"simd", "NAME", CLI_TEXT, &simd, "baseline, avx2 or avx512 (default: the widest)"},
+        CLI_STORAGE_OPTIONS(shared, ""),
+        {"old-layout", "COPYBOOK", CLI_TEXT, &own[BL_LEFT].layout, "this and the next are for OLD alone"},
+        CLI_STORAGE_OPTIONS(own[BL_LEFT], "old-"),
+        {"new-layout", "COPYBOOK", CLI_TEXT, &own[BL_RIGHT].layout, "this and the next are for NEW alone"},
+        CLI_STORAGE_OPTIONS(own[BL_RIGHT], "new-"),
+        {0},
+    };
+    BL_TRY(cli_parse(call, options, paths, BL_HANDS));
+    const bool lists_to_stdout = orders.differences && strcmp(orders.differences, "-") == 0;
+    BL_TRY(verify_streams(call, paths, wants_json && lists_to_stdout));
+    bl_file files[BL_HANDS];
+    for (bl_hand hand = 0; hand < BL_HANDS; hand++) {
+        BL_TRY(describe(call, combine(own[hand], &shared), paths[hand], key, &files[hand]));
+        orders.terms.files[hand] = &files[hand];
+    }
+    const cli_texts names = split(call->arena, ignored);
+    BL_EACH (name, names)
+        BL_PUSH(call->arena, orders.terms.ignored, *name);
+    BL_EACH (text, tolerances)
+        BL_TRY(add_tolerance(call, *text, &orders.terms));
+    orders.examples = examples;
+    orders.threads = threads;
+    orders.kernels = bl_kernels_choose(simd, call->error);
+    BL_TRY(orders.kernels);
+
+    json_t *report = bl_compare_files(&orders, call->error);
+    BL_TRY(report);
+    call->return_code = (bl_return_code)json_integer_value(json_object_get(report, "return_code"));
+    bl_buffer text = {0};
+    if (wants_json) {
+        bl_report_format(&text, report);
+        fputs(bl_buffer_text(&text), stdout);
+    } else {
+        cli_print_comparison(call->arena, report, lists_to_stdout ? stderr : stdout);
+    }
+    bl_buffer_free(&text);
+    json_decref(report);
+    return true;
+}
+
+const cli_command cli_compare = {
+    .name = "compare",
+    .operands = "OLD NEW",
+    .summary = "Compare two files by key, field by field",
+    .example =
+        "bline compare --layout master.cpy --key ACCOUNT-NUMBER old.dat new.dat\n"
+        "bline compare --layout master.cpy --key ACCOUNT-NUMBER --old-encoding cp037 --old-format rdw \\\n"
+        "  --ignore RUN-TIME --tolerance INTEREST-DUE=0.01 --differences diff.csv host.vb new.dat",
+    .run = compare,
+};

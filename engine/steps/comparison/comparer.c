@@ -1,0 +1,355 @@
+/* Takes couples a tile at a time. The sieve says which fields of which couples need a look. Plain numbers and
+ * text are then settled a column at a time, and all else goes to the judge. */
+#include <stdlib.h>
+
+#include "engine/steps/comparison/judge.h"
+
+enum {
+    TILE_ROWS_MAX = 256,
+    TILE_BYTES = 32 << 10,
+    COLUMN_GAIN = 6, /* Kernels decode about this many values in the time of one by itself. */
+};
+
+struct bl_comparer {
+    bl_arena arena;
+    judge judge;
+    const bl_kernels *kernels;
+    bl_sifter *sift;
+    bl_tally *tally;
+
+    /* The tile's couples that are in step. */
+    size_t tile_rows, pitch;
+    bl_sifted tile;
+    uint32_t rows[BL_HANDS][TILE_ROWS_MAX];
+    const bl_form *forms[TILE_ROWS_MAX]; /* Of the left records, if the file has types or counters. */
+    uint8_t outcomes[TILE_ROWS_MAX];
+    uint64_t *flags;
+    /* Those of them in which one part needs a look. */
+    uint32_t picked[TILE_ROWS_MAX];
+    size_t picked_count;
+
+    size_t explained; /* Findings. */
+    bool owes_type;
+    bl_buffer amount;
+};
+
+bl_comparer *bl_comparer_open(const bl_comparison *comparison, const bl_kernels *kernels) {
+    const comparison_plan *plan = comparison->plan;
+    const size_t strides[] = {plan->files[BL_LEFT]->stride, plan->files[BL_RIGHT]->stride};
+    const size_t tile_rows =
+        BL_MIN((TILE_BYTES / (strides[BL_LEFT] + strides[BL_RIGHT]) / 32 + 1) * 32, TILE_ROWS_MAX);
+    bl_comparer *c = bl_allocated(calloc(1, sizeof *c));
+    c->judge = (judge){comparison, plan, .pitch = tile_rows + 1,
+                       .findings = BL_NEW_ARRAY(&c->arena, finding, plan->item_count)};
+    mpz_inits(c->judge.amount, c->judge.scratch[0], c->judge.scratch[1], NULL);
+    c->kernels = kernels;
+    c->sift = bl_sifter_choose(kernels);
+    c->tile_rows = tile_rows;
+    c->pitch = tile_rows + 1;
+    c->tile =
+        (bl_sifted){.strides = {strides[BL_LEFT], strides[BL_RIGHT]}, {c->rows[BL_LEFT], c->rows[BL_RIGHT]}};
+    c->flags = BL_NEW_ARRAY(&c->arena, uint64_t, (plan->sieve.meshes.count + 1) * c->pitch);
+    return c;
+}
+
+void bl_comparer_close(bl_comparer *c) {
+    if (!c) return;
+    mpz_clears(c->judge.amount, c->judge.scratch[0], c->judge.scratch[1], NULL);
+    for (bl_hand hand = 0; hand < BL_HANDS; hand++)
+        bl_buffer_free(&c->judge.texts[hand]);
+    bl_buffer_free(&c->amount);
+    bl_arena_free(&c->arena);
+    free(c);
+}
+
+/* A couple at a time */
+
+static const bl_compared_field *field_at(const bl_comparer *c, size_t place) {
+    return &c->judge.comparison->fields.items[place];
+}
+
+static void add_to_sums(bl_comparer *c, const finding *f) {
+    judge *j = &c->judge;
+    const bl_compared_field *field = field_at(c, f->item->field);
+    for (bl_hand hand = 0; hand < BL_HANDS; hand++) {
+        bl_decimal number;
+        if (!f->bytes[hand]) continue;
+        if (!bl_judge_read_number(j, f->item, hand, f->bytes[hand], &number)) {
+            c->tally->counts[field->counts + BL_VALUES_INVALID]++;
+            continue;
+        }
+        const bool is_alone = !j->records[!hand];
+        if (!is_alone && hand == BL_LEFT) number.units = -number.units;
+        mpz_ptr sum = c->tally->amounts[field->amounts + (is_alone ? hand : BL_NET)];
+        bl_big_set_scaled(j->amount, number, field->scale);
+        mpz_add(sum, sum, j->amount);
+    }
+}
+
+/* Moves the judge's findings to the tally. */
+static bl_outcome count_findings(bl_comparer *c) {
+    bl_outcome outcome = BL_IDENTICAL;
+    for (const finding *f = c->judge.findings; f < c->judge.findings + c->judge.finding_count; f++) {
+        const bl_compared_field *field = field_at(c, f->item->field);
+        if (field->is_summed) add_to_sums(c, f);
+        if (f->verdict < VERDICT_TOLERATED) continue;
+        const bool is_tolerated = f->verdict == VERDICT_TOLERATED;
+        c->tally->counts[field->counts + (is_tolerated ? BL_VALUES_TOLERATED : BL_VALUES_DIFFERENT)]++;
+        outcome = BL_MAX(outcome, is_tolerated ? BL_TOLERATED : BL_DIFFERENT);
+    }
+    return outcome;
+}
+
+static void judge_all(judge *j) {
+    BL_EACH (p, j->plan->parts)
+        bl_judge_part(j, p);
+}
+
+/* For the couple that the judge has taken. */
+static bl_outcome settle_couple(bl_comparer *c) {
+    judge *j = &c->judge;
+    const bool is_alone = !j->records[BL_LEFT] || !j->records[BL_RIGHT];
+    if (!is_alone || j->plan->has_sums) judge_all(j);
+    const bl_outcome outcome = count_findings(c);
+    if (is_alone) return j->records[BL_LEFT] ? BL_ONLY_LEFT : BL_ONLY_RIGHT;
+    c->tally->counts[field_at(c, TYPE_FIELD)->counts + BL_VALUES_DIFFERENT] += j->is_mismatched;
+    return j->is_mismatched ? BL_DIFFERENT : outcome;
+}
+
+/* A part at a time */
+
+BL_INLINE const uint8_t *record_at(const bl_comparer *c, bl_hand hand, uint32_t row) {
+    return c->tile.records[hand] + row * c->tile.strides[hand];
+}
+
+static void settle_part(bl_comparer *c, const part *p, size_t i) {
+    judge *j = &c->judge;
+    bl_judge_take(j, record_at(c, BL_LEFT, c->rows[BL_LEFT][i]),
+                  record_at(c, BL_RIGHT, c->rows[BL_RIGHT][i]));
+    j->flags = c->flags + i;
+    bl_judge_part(j, p);
+    const uint8_t outcome = (uint8_t)count_findings(c);
+    c->outcomes[i] = BL_MAX(c->outcomes[i], outcome);
+}
+
+static void pick(bl_comparer *c, const part *p) {
+    const item *it = p->item;
+    const size_t count = c->tile.count, pitch = c->pitch;
+    size_t kept = 0;
+    if (it && it->patches.count == 1) {
+        const uint64_t *flags = c->flags + it->patches.items->mesh * pitch, bits = it->patches.items->bits;
+        for (size_t i = 0; i < count; i++) {
+            c->picked[kept] = (uint32_t)i;
+            kept += (flags[i] & bits) != 0;
+        }
+    } else {
+        for (size_t i = 0; i < count; i++) {
+            c->picked[kept] = (uint32_t)i;
+            kept += !part_is_clean(p, c->flags + i, pitch);
+        }
+    }
+    c->picked_count = kept;
+    if (!it || !it->is_in_step || (!it->cells->view && !it->cells->guard)) return;
+    c->picked_count = 0;
+    for (const uint32_t *i = c->picked; i < c->picked + kept; i++)
+        if (bl_judge_has_cell(it->cells, c->forms[*i], record_at(c, BL_LEFT, c->rows[BL_LEFT][*i])))
+            c->picked[c->picked_count++] = *i;
+}
+
+/* Puts the value of each picked couple at its row, counted from the one that it returns. */
+static uint32_t decode_picked(const bl_comparer *c, const item *it, bl_hand hand, int64_t *values) {
+    const bl_cell *cell = &it->cells[hand];
+    const uint32_t *rows = c->rows[hand], first = rows[c->picked[0]];
+    const size_t span = rows[c->picked[c->picked_count - 1]] - first + 1;
+    if (c->picked_count * COLUMN_GAIN >= span) {
+        c->kernels->decode(&cell->field->number, record_at(c, hand, first) + cell->offset,
+                           c->tile.strides[hand], span, values);
+        return first;
+    }
+    for (const uint32_t *i = c->picked; i < c->picked + c->picked_count; i++)
+        values[rows[*i] - first] =
+            bl_number_decode_narrow(&cell->field->number, record_at(c, hand, rows[*i]) + cell->offset);
+    return first;
+}
+
+static void settle_numbers(bl_comparer *c, const part *p) {
+    const item it = *p->item;
+    _Alignas(64) int64_t left[TILE_ROWS_MAX], right[TILE_ROWS_MAX];
+    const uint32_t left_first = decode_picked(c, &it, BL_LEFT, left),
+                   right_first = decode_picked(c, &it, BL_RIGHT, right);
+    const size_t count = c->picked_count;
+    uint64_t unequal = 0, different = 0;
+    bl_int128 net = 0;
+    for (size_t k = 0; k < count; k++) {
+        const uint32_t i = c->picked[k];
+        const int64_t a = left[c->rows[BL_LEFT][i] - left_first],
+                      b = right[c->rows[BL_RIGHT][i] - right_first];
+        if (BL_UNLIKELY(a == BL_INVALID_NUMBER || b == BL_INVALID_NUMBER)) {
+            settle_part(c, p, i);
+            continue;
+        }
+        const int64_t amount = b * it.factors[BL_RIGHT] - a * it.factors[BL_LEFT];
+        const bool is_unequal = amount != 0, is_different = (uint64_t)llabs(amount) > it.tolerated_units;
+        const uint8_t outcome = (uint8_t)(is_unequal + is_different);
+        c->outcomes[i] = BL_MAX(c->outcomes[i], outcome);
+        unequal += is_unequal;
+        different += is_different;
+        net += amount;
+    }
+    const bl_compared_field *field = field_at(c, it.field);
+    c->tally->counts[field->counts + BL_VALUES_DIFFERENT] += different;
+    c->tally->counts[field->counts + BL_VALUES_TOLERATED] += unequal - different;
+    bl_big_add(c->tally->amounts[field->amounts + BL_NET], net);
+}
+
+/* Whether the first flagged byte is proof enough, whatever the rules say of LOW-VALUES and of FILLER. */
+static bool text_surely_differs(const bl_comparer *c, const item *it, size_t i) {
+    const comparison_plan *plan = c->judge.plan;
+    const bl_patch *patch = it->patches.items;
+    while (!(c->flags[patch->mesh * c->pitch + i] & patch->bits))
+        patch++;
+    const uint32_t *offsets = plan->sieve.meshes.items[patch->mesh].offsets;
+    const int at = __builtin_ctzll(c->flags[patch->mesh * c->pitch + i] & patch->bits);
+    const uint8_t a = record_at(c, BL_LEFT, c->rows[BL_LEFT][i])[offsets[BL_LEFT] + at],
+                  b = record_at(c, BL_RIGHT, c->rows[BL_RIGHT][i])[offsets[BL_RIGHT] + at];
+    return a != b && plan->translation->bytes[a] != b && !(plan->trims_low_values && (a == 0 || b == 0));
+}
+
+static void settle_picked(bl_comparer *c, const part *p) {
+    const item *it = p->item;
+    const bool is_text = it && it->patches.count > 0 && is_characters(it->cells->field);
+    uint64_t different = 0;
+    for (const uint32_t *i = c->picked; i < c->picked + c->picked_count; i++) {
+        if (is_text && text_surely_differs(c, it, *i)) {
+            c->outcomes[*i] = BL_DIFFERENT;
+            different++;
+        } else {
+            settle_part(c, p, *i);
+        }
+    }
+    if (is_text) c->tally->counts[field_at(c, it->field)->counts + BL_VALUES_DIFFERENT] += different;
+}
+
+static void settle_tile(bl_comparer *c) {
+    const comparison_plan *plan = c->judge.plan;
+    memset(c->outcomes, BL_IDENTICAL, sizeof c->outcomes);
+    c->sift(&plan->sieve, &c->tile, c->flags, c->pitch);
+    BL_EACH (p, plan->parts) {
+        if (part_is_clean(p, c->flags + c->tile.count, c->pitch)) continue;
+        pick(c, p);
+        if (c->picked_count > 0 && p->item && p->item->is_in_step && p->item->factors[BL_LEFT])
+            settle_numbers(c, p);
+        else
+            settle_picked(c, p);
+    }
+}
+
+/* Tiles */
+
+static bool find_untyped(const judge *j, bl_hand *untyped) {
+    for (*untyped = 0; *untyped < BL_HANDS; ++*untyped)
+        if (j->forms[*untyped] && !j->forms[*untyped]->view &&
+            j->plan->files[*untyped]->shape.types.count > 0)
+            return true;
+    return false;
+}
+
+static void count_outcomes(const uint8_t *outcomes, size_t count, bl_tally *tally) {
+    for (bl_outcome outcome = 0; outcome < BL_OUTCOMES; outcome++) {
+        uint16_t found = 0;
+#pragma omp simd reduction(+ : found)
+        for (size_t i = 0; i < count; i++)
+            found = (uint16_t)(found + (outcomes[i] == (uint8_t)outcome));
+        tally->counts[bl_outcome_count(outcome)] += found;
+    }
+}
+
+size_t bl_comparer_run(bl_comparer *c, const uint8_t *const records[BL_HANDS], const bl_couples *couples,
+                       uint8_t *outcomes, bl_tally *tally, bl_hand *untyped) {
+    judge *j = &c->judge;
+    const bool varies = j->plan->counters.count > 0 || j->plan->files[BL_LEFT]->shape.types.count > 0;
+    const uint32_t *lefts = couples->rows[BL_LEFT], *rights = couples->rows[BL_RIGHT];
+    uint32_t places[TILE_ROWS_MAX];
+    c->tally = tally;
+    memcpy(c->tile.records, records, sizeof c->tile.records);
+    for (size_t first = 0, end = 0; first < couples->count; first = end) {
+        end = BL_MIN(first + c->tile_rows, couples->count);
+        size_t count = 0;
+        for (size_t i = first; i < end; i++) {
+            const uint32_t left = lefts[i], right = rights[i];
+            if (BL_UNLIKELY(varies || left == BL_NO_ROW || right == BL_NO_ROW)) {
+                bl_judge_take(j, left == BL_NO_ROW ? NULL : record_at(c, BL_LEFT, left),
+                              right == BL_NO_ROW ? NULL : record_at(c, BL_RIGHT, right));
+                if (find_untyped(j, untyped)) return i;
+                c->forms[count] = j->forms[BL_LEFT];
+                if (!bl_judge_is_in_step(j)) {
+                    outcomes[i] = (uint8_t)settle_couple(c);
+                    continue;
+                }
+            }
+            c->rows[BL_LEFT][count] = left;
+            c->rows[BL_RIGHT][count] = right;
+            places[count++] = (uint32_t)i;
+        }
+        c->tile.count = count;
+        settle_tile(c);
+        for (size_t i = 0; i < count; i++)
+            outcomes[places[i]] = c->outcomes[i];
+        count_outcomes(outcomes + first, end - first, tally);
+    }
+    return couples->count;
+}
+
+/* Explaining */
+
+void bl_comparer_explain(bl_comparer *c, const uint8_t *const records[BL_HANDS]) {
+    judge *j = &c->judge;
+    const uint32_t row = 0;
+    bl_judge_take(j, records[BL_LEFT], records[BL_RIGHT]);
+    if (bl_judge_is_in_step(j)) {
+        c->sift(&j->plan->sieve, &(bl_sifted){{records[BL_LEFT], records[BL_RIGHT]}, .rows = {&row, &row}, 1},
+                c->flags, c->pitch);
+        j->flags = c->flags;
+    }
+    judge_all(j);
+    c->explained = 0;
+    c->owes_type = j->is_mismatched;
+}
+
+/* An entry that one record lacks counts as zero, as it does in the net. */
+static const char *show_amount(bl_comparer *c, const finding *f) {
+    judge *j = &c->judge;
+    const bl_cell *cells = f->item->cells;
+    bl_decimal numbers[BL_HANDS] = {0};
+    if (!has_value(cells[BL_LEFT].field) && !has_value(cells[BL_RIGHT].field)) return NULL;
+    for (bl_hand hand = 0; hand < BL_HANDS; hand++)
+        if (f->bytes[hand] && !bl_judge_read_number(j, f->item, hand, f->bytes[hand], &numbers[hand]))
+            return NULL;
+    const int scale = bl_judge_subtract(j, numbers);
+    c->amount.size = 0;
+    bl_big_format(&c->amount, j->amount, scale);
+    return bl_buffer_text(&c->amount);
+}
+
+bool bl_comparer_next_difference(bl_comparer *c, bl_difference *difference) {
+    judge *j = &c->judge;
+    if (c->owes_type) {
+        *difference = (bl_difference){
+            field_at(c, TYPE_FIELD)->name,
+            .values = {bl_field_name(j->forms[BL_LEFT]->view), bl_field_name(j->forms[BL_RIGHT]->view)}};
+        c->owes_type = false;
+        return true;
+    }
+    while (c->explained < j->finding_count && j->findings[c->explained].verdict < VERDICT_TOLERATED)
+        c->explained++;
+    BL_TRY(c->explained < j->finding_count);
+    const finding *f = &j->findings[c->explained++];
+    *difference =
+        (bl_difference){f->item->cells->name, f->verdict == VERDICT_TOLERATED, .amount = show_amount(c, f)};
+    for (bl_hand hand = 0; hand < BL_HANDS; hand++) {
+        if (!f->bytes[hand]) continue;
+        difference->is_number[hand] = bl_judge_show(j, f->item, hand, f->bytes[hand]);
+        difference->values[hand] = bl_buffer_text(&j->texts[hand]);
+    }
+    return true;
+}

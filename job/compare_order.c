@@ -1,0 +1,67 @@
+#include "job/compare_order.h"
+
+#include <stdlib.h>
+
+enum { READ_BYTES = 256 << 10 };
+
+/* qsort takes as much again. */
+uint64_t bl_key_order_bytes(const bl_input *input, const bl_key *key) {
+    return 2 * input->records * (key->words.count + 1) * sizeof(uint64_t);
+}
+
+static bool fail_key(const bl_input *input, const bl_key *key, uint64_t place, const uint8_t *record,
+                     bl_error *error) {
+    const bl_field *field = bl_key_read(key, record, &(bl_key_value){0});
+    if (field->kind == BL_FIELD_NUMBER)
+        bl_report_invalid(input->file->name, key->encoding, field, field->offset, record, error);
+    else
+        bl_key_report_lacking(key, field, record, error);
+    bl_input_blame(input, place, key, record, error);
+    return false;
+}
+
+static bool load(bl_arena *scratch, const bl_key_order *order, const bl_input *input, const bl_key *key,
+                 const bl_kernels *kernels, bl_error *error) {
+    const size_t stride = input->file->stride, pitch = READ_BYTES / stride + 1;
+    uint8_t *records = bl_arena_alloc(scratch, pitch * stride);
+    uint64_t *columns = BL_NEW_ARRAY(scratch, uint64_t, pitch * order->word_count), *next = order->words;
+    for (size_t first = 0; first < order->count; first += pitch) {
+        const size_t count = BL_MIN(pitch, order->count - first);
+        BL_TRY(bl_input_read(input, NULL, first, count, records, error));
+        const size_t invalid = bl_key_load(key, kernels, records, stride, count, columns, pitch);
+        if (invalid < count) return fail_key(input, key, first + invalid, records + invalid * stride, error);
+        for (size_t i = 0; i < count; i++) {
+            for (size_t w = 0; w < order->word_count; w++)
+                *next++ = columns[w * pitch + i];
+            *next++ = first + i;
+        }
+    }
+    return true;
+}
+
+static int by_key(const void *a, const void *b, void *order) {
+    return bl_key_compare(a, 1, b, 1, ((const bl_key_order *)order)->word_count + 1);
+}
+
+bool bl_key_order_make(bl_key_order *order, const bl_input *input, const bl_key *key,
+                       const bl_kernels *kernels, bl_error *error) {
+    const size_t entry_bytes = (key->words.count + 1) * sizeof(uint64_t);
+    *order = (bl_key_order){bl_allocated(calloc(input->records + 1, entry_bytes)), key->words.count,
+                            input->records};
+    bl_arena scratch = {0};
+    const bool ok = load(&scratch, order, input, key, kernels, error);
+    bl_arena_free(&scratch);
+    if (ok) qsort_r(order->words, order->count, entry_bytes, by_key, order);
+    return ok;
+}
+
+bool bl_key_order_read(const bl_key_order *order, const bl_input *input, size_t first, size_t count,
+                       uint8_t *records, bl_error *error) {
+    for (size_t done = 0, run = 0; done < count; done += run) {
+        const uint64_t start = bl_key_order_record(order, first + done);
+        for (run = 1; done + run < count && bl_key_order_record(order, first + done + run) == start + run;)
+            run++;
+        BL_TRY(bl_input_read(input, NULL, start, run, records + done * input->file->stride, error));
+    }
+    return true;
+}

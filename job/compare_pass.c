@@ -1,0 +1,247 @@
+/* C1: blocks are cut one at a time, in the order of their numbers, and each is one window of either file.
+ * C2: a cut inside a key takes as many of its records from both files, or all that one has left. */
+#include "job/compare_pass.h"
+
+#include "engine/base/time.h"
+#include "engine/steps/feed.h"
+#include "job/compare_report.h"
+#include "partition/conveyor.h"
+#include "partition/disorder.h"
+#include "partition/split.h"
+
+enum { BLOCK_BYTES = 512 << 10, ROW_BYTES_MIN = 64 };
+
+typedef struct {
+    bl_compare_pass *pass;
+    bl_step step;
+    bl_work work;
+    size_t quota; /* The most records that a block has of either file. */
+    bl_probe *probe;
+    bl_cut next, end;
+    _Atomic uint64_t cutting; /* The number of the block whose turn that is. */
+    atomic_size_t examples_wanted;
+} run;
+
+typedef struct {
+    run *run;
+    bl_arena arena;
+    bl_comparer *comparer;
+    bl_feed *feeds[BL_HANDS]; /* Where the files are in key order. */
+    uint8_t *records[BL_HANDS];
+    bl_block block;
+    bl_couples couples;
+    uint8_t *outcomes;
+    bl_buffer csv, key;
+    json_t *examples;
+    bool has_failed, blames_keys;
+    bl_error error;
+} worker;
+
+static bool streams(const bl_compare_pass *pass) {
+    return pass->keys && !pass->sorted;
+}
+
+static void open_worker(run *r, worker *w) {
+    const bl_compare_pass *pass = r->pass;
+    w->run = r;
+    w->comparer = bl_comparer_open(pass->comparison, pass->orders->kernels);
+    for (bl_hand hand = 0; hand < BL_HANDS; hand++) {
+        const size_t stride = pass->inputs[hand].file->stride, spare = BL_COMPARER_SLACK_BYTES / stride + 1;
+        if (streams(pass))
+            w->feeds[hand] = bl_feed_open(&w->arena, &r->step, &r->work.context, NULL, hand, 1, spare);
+        w->records[hand] = streams(pass) ? bl_feed_window(w->feeds[hand])->records
+                                         : bl_arena_alloc(&w->arena, (r->quota + spare) * stride);
+    }
+    w->couples = bl_couples_make(&w->arena, streams(pass) ? 2 * r->quota : r->quota);
+    w->outcomes = bl_arena_alloc(&w->arena, w->couples.capacity);
+    w->examples = json_array();
+    bl_tally_init(&w->block.tally, pass->comparison->shape);
+}
+
+static void close_worker(void *state) {
+    worker *w = state;
+    if (!w->run) return;
+    bl_comparer_close(w->comparer);
+    bl_tally_free(&w->block.tally);
+    bl_buffer_free(&w->csv);
+    bl_buffer_free(&w->key);
+    json_decref(w->examples);
+    bl_arena_free(&w->arena);
+}
+
+/* Cutting and reading */
+
+static bool cut(run *r, worker *w) {
+    const bl_compare_pass *pass = r->pass;
+    uint64_t *to = w->block.to.records;
+    const uint64_t *from = r->next.records;
+    w->block.from = r->next;
+    w->block.to = r->end;
+    if (streams(pass)) bl_split_block(&r->work, r->probe, &r->end, 0, &w->block);
+    if (pass->sorted)
+        bl_pair_keys((bl_key_list[]){bl_key_order_from(&pass->sorted[BL_LEFT], from[BL_LEFT]),
+                                     bl_key_order_from(&pass->sorted[BL_RIGHT], from[BL_RIGHT])},
+                     pass->sorted->word_count, &w->couples);
+    for (bl_hand hand = 0; hand < BL_HANDS; hand++) /* C2 */
+        to[hand] = BL_MIN(to[hand], from[hand] + (pass->sorted ? w->couples.taken[hand] : r->quota));
+    r->next = w->block.to;
+    return !streams(pass) || bl_probe_is_sound(r->probe, &w->error);
+}
+
+/* Fills the records and the couples. */
+static bool read_block(worker *w) {
+    const bl_compare_pass *pass = w->run->pass;
+    bl_key_list lists[BL_HANDS];
+    for (bl_hand hand = 0; hand < BL_HANDS; hand++) {
+        const uint64_t first = w->block.from.records[hand], count = w->block.to.records[hand] - first;
+        const bl_input *input = &pass->inputs[hand];
+        lists[hand] = (bl_key_list){&first, .step = 1, .count = count};
+        if (streams(pass)) {
+            bl_feed_start(w->feeds[hand], &w->block);
+            w->blames_keys = !bl_feed_next(w->feeds[hand], &w->error);
+            BL_TRY(!w->blames_keys);
+            const bl_window *window = bl_feed_window(w->feeds[hand]);
+            lists[hand] = (bl_key_list){window->words, window->pitch, 1, count};
+            continue;
+        }
+        BL_TRY(pass->sorted
+                   ? bl_key_order_read(&pass->sorted[hand], input, first, count, w->records[hand], &w->error)
+                   : bl_input_read(input, NULL, first, count, w->records[hand], &w->error));
+        w->block.tally.counts[hand] = count;
+    }
+    if (!pass->sorted) bl_pair_keys(lists, pass->keys ? pass->keys->match_words : 0, &w->couples);
+    return true;
+}
+
+/* Comparing and listing */
+
+static const uint8_t *record_of(const worker *w, bl_hand hand, size_t couple) {
+    const uint32_t row = w->couples.rows[hand][couple];
+    return row == BL_NO_ROW ? NULL : w->records[hand] + (size_t)row * w->run->pass->inputs[hand].file->stride;
+}
+
+static uint64_t place_of(const worker *w, bl_hand hand, size_t couple) {
+    const bl_key_order *sorted = w->run->pass->sorted;
+    const uint64_t index = w->block.from.records[hand] + w->couples.rows[hand][couple];
+    return sorted ? bl_key_order_record(&sorted[hand], index) : index;
+}
+
+static bool wants_examples(const worker *w) {
+    return json_array_size(w->examples) < w->run->examples_wanted;
+}
+
+static void add_row(worker *w, const bl_compare_row *row) {
+    if (w->run->pass->sink) bl_compare_add_row(&w->csv, row);
+    if (row->outcome != BL_TOLERATED && wants_examples(w))
+        json_array_append_new(w->examples, bl_compare_row_json(row));
+}
+
+static void list_couple(worker *w, size_t couple) {
+    const bl_compare_pass *pass = w->run->pass;
+    const uint8_t *records[] = {record_of(w, BL_LEFT, couple), record_of(w, BL_RIGHT, couple)};
+    bl_compare_row row = {.outcome = w->outcomes[couple]};
+    for (bl_hand hand = 0; hand < BL_HANDS; hand++) {
+        if (!records[hand]) continue;
+        row.numbers[hand] = bl_record_number(pass->inputs[hand].file, place_of(w, hand, couple));
+        if (row.key || !pass->keys) continue;
+        w->key.size = 0;
+        bl_key_show(&w->key, &pass->keys[hand], pass->keys[hand].parts.count, records[hand]);
+        row.key = bl_buffer_text(&w->key);
+    }
+    if (!records[BL_LEFT] || !records[BL_RIGHT]) {
+        add_row(w, &row);
+        return;
+    }
+    bl_comparer_explain(w->comparer, records);
+    while (bl_comparer_next_difference(w->comparer, &row.difference)) {
+        row.outcome = row.difference.is_tolerated ? BL_TOLERATED : BL_DIFFERENT;
+        add_row(w, &row);
+    }
+}
+
+static bool compare_block(worker *w) {
+    const bl_compare_pass *pass = w->run->pass;
+    bl_hand hand = BL_LEFT;
+    const size_t done = bl_comparer_run(w->comparer, (const uint8_t *const *)w->records, &w->couples,
+                                        w->outcomes, &w->block.tally, &hand);
+    if (done < w->couples.count) {
+        bl_shape_fail_untyped(&pass->inputs[hand].file->shape, &w->error);
+        bl_input_blame(&pass->inputs[hand], place_of(w, hand, done), pass->keys ? &pass->keys[hand] : NULL,
+                       record_of(w, hand, done), &w->error);
+        return false;
+    }
+    const bl_outcome least = pass->sink ? BL_TOLERATED : BL_DIFFERENT;
+    bool lists = pass->sink || wants_examples(w);
+    for (size_t i = 0; lists && i < done; i++) {
+        if (w->outcomes[i] < least) continue;
+        list_couple(w, i);
+        lists = pass->sink || wants_examples(w);
+    }
+    return true;
+}
+
+/* A failure waits for its turn, so that only the first one says what is to blame. */
+static bool make_block(void *job, void *state, uint64_t number, bl_error *error) {
+    (void)error;
+    run *r = job;
+    worker *w = state;
+    if (!w->run) open_worker(r, w);
+    bl_tally_clear(&w->block.tally);
+    json_array_clear(w->examples);
+    w->csv.size = 0;
+    bl_await_turn(&r->cutting, number); /* C1 */
+    const bool is_cut = cut(r, w);
+    r->cutting = number + 1;
+    w->has_failed = !(is_cut && read_block(w) && compare_block(w));
+    return true;
+}
+
+static bool pass_block(void *job, void *state, uint64_t number, bl_error *error) {
+    (void)number;
+    run *r = job;
+    bl_compare_pass *pass = r->pass;
+    const worker *w = state;
+    if (w->has_failed) {
+        pass->blames_keys = w->blames_keys;
+        *error = w->error;
+        return false;
+    }
+    bl_tally_join(&pass->tally, &w->block.tally);
+    for (size_t i = 0; i < json_array_size(w->examples) && r->examples_wanted > 0; i++, r->examples_wanted--)
+        json_array_append_new(pass->examples, json_copy(json_array_get(w->examples, i)));
+    BL_TRY(w->csv.size == 0 || bl_sink_append(pass->sink, w->csv.bytes, w->csv.size, error));
+    return !bl_cut_equal(&r->work, &w->block.to, &r->end); /* With a clean code. */
+}
+
+static void push_rows(void *job, void *state) {
+    const run *r = job;
+    if (((const worker *)state)->csv.size > 0) bl_sink_push(r->pass->sink);
+}
+
+bool bl_compare_pass_run(bl_compare_pass *pass, bl_error *error) {
+    const bl_compare_orders *orders = pass->orders;
+    run r = {pass, {.input_count = BL_HANDS}, .examples_wanted = orders->examples};
+    r.work = (bl_work){.step = &r.step, .context = {pass->inputs, .kernels = orders->kernels}};
+    r.end = bl_cut_at_end(&r.work);
+    const size_t row_bytes = pass->inputs[BL_LEFT].file->stride + pass->inputs[BL_RIGHT].file->stride;
+    r.quota =
+        (orders->block_bytes ? orders->block_bytes : BLOCK_BYTES) / BL_MAX(row_bytes, ROW_BYTES_MIN) + 1;
+    for (bl_hand hand = 0; hand < BL_HANDS && streams(pass); hand++) {
+        BL_PUSH(&r.work.arena, r.step.streams, (bl_stream){pass->inputs[hand].file, hand, &pass->keys[hand]});
+        r.work.context.quotas[hand] = r.quota;
+    }
+    r.probe = bl_probe_open(&r.work);
+    const uint64_t blocks = (r.end.records[BL_LEFT] + r.end.records[BL_RIGHT]) / r.quota + 1;
+    const bl_conveyor conveyor = {&r,
+                                  UINT64_MAX,
+                                  BL_MIN(orders->threads, blocks),
+                                  .worker_bytes = sizeof(worker),
+                                  make_block,
+                                  pass_block,
+                                  push_rows,
+                                  close_worker};
+    pass->blames_keys = streams(pass) && !bl_disorder_spot_check(&r.work, error);
+    const bool ok = !pass->blames_keys && bl_conveyor_run(&conveyor, error);
+    bl_work_free(&r.work);
+    return ok;
+}
