@@ -484,6 +484,23 @@ def test_a_fault_in_a_group_names_its_field(tmp_path):
     assert_ends(run(tmp_path, files, on_master="WRITE LOG FROM MASTER"), 12, "ENCODING: NAME holds X'43'")
 
 
+def test_a_table_is_initialized_in_its_own_encoding(tmp_path):
+    files = {
+        "master": named("ascii", "0001abcd"),
+        "log": (File("05 G. 10 T OCCURS 2. 15 A PIC X. 15 N PIC 9."), "cp037"),
+    }
+    outcome = run(tmp_path, files, on_master="MOVE NAME TO G INITIALIZE G WRITE LOG")
+    assert texts(outcome, "log", "cp037") == [" 0 0"]
+
+
+def test_a_header_is_read_and_carried_across_encodings(tmp_path):
+    master = File(NAMED, ["H[site] ", "0001abcd"], "K", header="05 MARK PIC X. 05 SITE PIC X(6).")
+    files = {"master": (master, "cp500"), "log": (File("05 A PIC X(6)."), "cp037")}
+    outcome = run(tmp_path, files, settings={"new": {"encoding": "ascii"}}, on_master="WRITE LOG FROM SITE")
+    assert texts(outcome, "log", "cp037") == ["[site]"]
+    assert outcome.data("new") == b"H[site] 0001abcd"
+
+
 def test_a_literal_needs_only_the_encoding_of_its_field(tmp_path):
     files = {"master": named("ascii", "0001abcd"), "log": (File("05 A PIC XX. 05 B PIC X."), "cp1140")}
     outcome = run(tmp_path, files, on_master="MOVE '€' TO A MOVE X'C1' TO B WRITE LOG WARN 'W' 'In €'")

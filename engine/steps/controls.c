@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "engine/io/conversion.h"
 #include "engine/record/put.h"
 #include "engine/record/show.h"
 
@@ -193,10 +194,28 @@ bool bl_controls_verify_sums(bl_audit audit, const bl_input *input, bl_proofs *p
     return verify(audit, input, BL_CONTROL_TOTAL, BL_CONTROL_HASH, proofs, error);
 }
 
-void bl_controls_start(const bl_file *file, bl_end end, const bl_input *source, uint8_t *record) {
-    bl_layout_blank(file->ends[end].layout, record, file->stride);
-    if (source && source->file->ends[end].layout == file->ends[end].layout)
-        memcpy(record, source->ends[end].bytes, BL_MIN(file->stride, source->file->stride));
+/* The file as if all its records were like its header or trailer. */
+static const bl_file *file_of_ends(bl_arena *arena, const bl_file *file, bl_end end) {
+    bl_file *ends = bl_arena_copy(arena, file, sizeof *file);
+    ends->layout = file->ends[end].layout;
+    ends->shape = (bl_shape){ends->layout, .forms = BL_NEW(arena, bl_form)};
+    return ends;
+}
+
+bool bl_controls_start(bl_arena *arena, const bl_file *file, bl_end end, const bl_input *source,
+                       uint8_t *record, bl_error *error) {
+    const bl_layout *layout = file->ends[end].layout, *given = source ? source->file->ends[end].layout : NULL;
+    const bl_conversion *conversion = NULL;
+    bl_layout_blank(layout, record, file->stride);
+    if (!given || strcmp(given->path, layout->path) != 0) return true;
+    const uint8_t *bytes = source->ends[end].bytes;
+    BL_TRY(bl_conversion_make(arena, file_of_ends(arena, source->file, end), file_of_ends(arena, file, end),
+                              &conversion, error));
+    if (!conversion) memcpy(record, bytes, file->stride);
+    if (!conversion || bl_convert(conversion, bytes, 1, record) == 1) return true;
+    bl_conversion_fail(conversion, bytes, error);
+    bl_error_detail(error, "It is the %s of \"%s\".", bl_end_name(end), source->file->path);
+    return false;
 }
 
 bool bl_controls_write(bl_audit audit, bl_end end, const bl_input *source, const bl_stream *source_stream,

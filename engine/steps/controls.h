@@ -24,8 +24,9 @@ typedef struct {
 bool bl_controls_verify_early(bl_audit audit, const bl_input *input, bl_proofs *proofs, bl_error *error);
 bool bl_controls_verify_sums(bl_audit audit, const bl_input *input, bl_proofs *proofs, bl_error *error);
 /* Starts an output's header or trailer: as that of `source`, the input whose records it holds, if they have
- * one layout; else blank. `source` may be NULL. */
-void bl_controls_start(const bl_file *file, bl_end end, const bl_input *source, uint8_t *record);
+ * one copybook; else blank. `source` may be NULL. */
+bool bl_controls_start(bl_arena *arena, const bl_file *file, bl_end end, const bl_input *source,
+                       uint8_t *record, bl_error *error);
 /* Then fills in its controls. */
 bool bl_controls_write(bl_audit audit, bl_end end, const bl_input *source, const bl_stream *source_stream,
                        uint8_t *record, bl_error *error);

@@ -75,18 +75,13 @@ static bool read_path(bl_loader *loader, const declaration *d, bl_file *file) {
     return bl_fail_hint(loader->error, "Give it a path of its own, or \"temporary: true\".");
 }
 
-static bool same_convention(const bl_convention *a, const bl_convention *b) {
-    return bl_encoding_same(a->encoding, b->encoding) && a->dialect == b->dialect && a->zones == b->zones &&
-           a->floats == b->floats;
-}
-
 bool bl_load_layout(bl_loader *loader, const bl_yaml *node, const bl_convention *convention,
                     const bl_layout **layout) {
     const char *path = NULL;
     BL_TRY(bl_load_path(loader, node, "\"layout\"", &path));
     BL_EACH (known, loader->layouts) {
         *layout = *known;
-        if (strcmp((*known)->path, path) == 0 && same_convention(&(*known)->convention, convention))
+        if (strcmp((*known)->path, path) == 0 && bl_convention_same(&(*known)->convention, convention))
             return true;
     }
     *layout = bl_copybook_read(loader->arena, path, convention, loader->error);

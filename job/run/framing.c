@@ -17,13 +17,13 @@ static bool make_end(const bl_step_run_state *run, size_t output, bl_end end, bo
     const bl_file *file = stream->file;
     const bl_encoder *encoder = &run->work->context.encoders[output];
     const bl_input *source = source_of(run, stream);
+    uint8_t *record = bl_file_has_end(file, end) ? bl_arena_alloc(run->arena, file->stride) : NULL;
+    BL_TRY(!record || bl_controls_start(run->arena, file, end, source, record, run->error));
     bl_buffer made = {0};
     bool ok = true;
     if (end == BL_HEADER && stream->heading) bl_buffer_append_text(&made, stream->heading);
     if (end == BL_HEADER && file->format && file->format->heading) file->format->heading(encoder, &made);
-    if (bl_file_has_end(file, end)) {
-        uint8_t *record = bl_arena_alloc(run->arena, file->stride);
-        bl_controls_start(file, end, source, record);
+    if (record) {
         if (is_draft) memset(record, 0, file->length);
         ok = (is_draft ||
               bl_controls_write((bl_audit){run->arena, stream, &run->outcome->tally, run->options->date}, end,

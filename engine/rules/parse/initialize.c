@@ -47,11 +47,10 @@ static bool is_kept_filler(const initializer *job, const bl_field *field) {
 
 /* Writes one entry of `field` as zeros and spaces. False if some byte of it would stay as it is, or is
  * edited. */
-static bool draw_blank(const initializer *job, const bl_field *field, uint8_t *bytes) {
+static bool draw_blank(const initializer *job, const bl_field *field, uint8_t space, uint8_t *bytes) {
     if (is_kept_filler(job, field)) return false;
     if (field->kind == BL_FIELD_NUMBER) bl_number_encode(&field->number, 0, bytes);
-    if (field->kind == BL_FIELD_TEXT)
-        memset(bytes, job->parser->scope->encoding->from_ascii[' '], field->size);
+    if (field->kind == BL_FIELD_TEXT) memset(bytes, space, field->size);
     if (field->kind == BL_FIELD_FLOAT) memset(bytes, 0, field->size);
     if (field->kind == BL_FIELD_NATIONAL) bl_national_fill_spaces(bytes, field->size);
     if (field->kind != BL_FIELD_GROUP)
@@ -60,7 +59,7 @@ static bool draw_blank(const initializer *job, const bl_field *field, uint8_t *b
     BL_EACH (each, field->children) {
         const bl_field *child = *each;
         if (child->redefines) continue;
-        BL_TRY(child->offset == field->offset + drawn && draw_blank(job, child, bytes + drawn));
+        BL_TRY(child->offset == field->offset + drawn && draw_blank(job, child, space, bytes + drawn));
         drawn += child->size;
         for (uint32_t entry = 1; entry < child->occurs; entry++, drawn += child->size)
             memcpy(bytes + drawn, bytes + drawn - child->size, child->size);
@@ -87,7 +86,7 @@ static bool initialize_table(initializer *job, bl_reference group, const bl_fiel
     bl_parser *p = job->parser;
     BL_TRY(bl_parse_spend(p, table->size / BYTES_PER_NODE, job->position));
     uint8_t *blank = job->is_replacing ? NULL : bl_arena_alloc(p->arena, table->size);
-    if (blank && draw_blank(job, table, blank)) {
+    if (blank && draw_blank(job, table, bl_area_encoding(p->scope, group.area)->from_ascii[' '], blank)) {
         const bl_literal entries = {
             .bytes = blank, .size = table->size, .repeats = true, .position = job->position};
         group.start = bl_node_integer(p, table->offset - group.field->offset + 1, group.position);
