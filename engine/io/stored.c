@@ -102,7 +102,9 @@ static uint32_t stored_size(const bl_file *file, const bl_form *form, const uint
      */
     const uint32_t most = form->variable || (kept == BL_NO_LENGTH && form->view) ? natural : file->length;
     const uint32_t size = trimmed(stored, least, BL_MAX(least, most), space_of(file));
-    return is_exact(file) && size > least ? BL_MAX(size, natural) : size;
+    /* It may have come from a line, which reads the same however short it is. */
+    const bool is_cut = form->variable || (form->last_binary && size < binary_end(form));
+    return is_exact(file) && (size > least || is_cut) ? BL_MAX(size, natural) : size;
 }
 
 static bool encode(const bl_encoder *encoder, const uint8_t *record, bl_buffer *scratch, bl_buffer *bytes,

@@ -38,6 +38,10 @@ bool bl_key_add_part(bl_arena *arena, const bl_layout *layout, const char *name,
         bl_fail(error, BL_RC_CANNOT_START, "key field \"%s\" is in a table", name);
         return bl_fail_hint(error, "Use a field without OCCURS, or a group around the whole table.");
     }
+    if (field->kind == BL_FIELD_FLOAT) {
+        bl_fail(error, BL_RC_CANNOT_START, "key field \"%s\" is floating point", name);
+        return bl_fail_hint(error, "Use text, or a zoned, packed or binary number.");
+    }
     BL_EACH (other, *parts)
         if (other->field == field)
             return bl_fail(error, BL_RC_CANNOT_START, "field \"%s\" is in this key twice", name);

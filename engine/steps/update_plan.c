@@ -295,6 +295,20 @@ static void add_balances(const planner *p) {
                              list_of(p, rejects, rejects)});
 }
 
+/* Has the statement run only for the transactions whose type has the field. */
+static bl_statement for_its_type(const planner *p, const bl_field *field, bl_statement statement) {
+    static const bl_condition OTHER = {BL_CONDITION_TRUE};
+    const bl_shape *shape = &p->step->streams.items[p->update->model].file->shape;
+    const bl_field *view = bl_shape_view_of(shape, field);
+    bl_statement choice = {BL_STATEMENT_IF, statement.position};
+    BL_EACH (type, shape->types) {
+        bl_branch branch = {type->condition ? type->condition : &OTHER};
+        if (type->view == view) BL_PUSH(p->arena, branch.body, statement);
+        BL_PUSH(p->arena, choice.branches, branch);
+    }
+    return view ? choice : statement;
+}
+
 /* A transaction whose summed field is invalid must be rejected, even if no rule reads that field. */
 static bl_statements validate_sums(const planner *p, const bl_statements *rules) {
     bl_statements all = {0};
@@ -306,7 +320,8 @@ static bl_statements validate_sums(const planner *p, const bl_statements *rules)
             bl_expression *value = BL_NEW(p->arena, bl_expression);
             *value = (bl_expression){BL_EXPRESSION_FIELD, position,
                                      .reference = {BL_AREA_TRANSACTION, field, .position = position}};
-            BL_PUSH(p->arena, all, (bl_statement){BL_STATEMENT_COMPUTE, position, value});
+            BL_PUSH(p->arena, all,
+                    for_its_type(p, field, (bl_statement){BL_STATEMENT_COMPUTE, position, value}));
         }
     }
     BL_EACH (statement, *rules)
@@ -340,9 +355,8 @@ static bool compile_rules(const planner *p) {
     return true;
 }
 
-static bl_checksum checksum_rules(const bl_update_spec *spec) {
-    bl_checksum checksum = {0};
-    bl_checksum_add_text(&checksum, spec->working.text);
+static bl_checksum checksum_rules(const bl_update_spec *spec, const bl_layout *working) {
+    bl_checksum checksum = working ? working->text : (bl_checksum){0};
     for (bl_rule_block block = 0; block < BL_RULE_BLOCKS; block++)
         bl_checksum_add_text(&checksum, spec->rules[block].text);
     BL_EACH (total, spec->totals)
@@ -355,11 +369,12 @@ static bl_checksum checksum_rules(const bl_update_spec *spec) {
 const bl_step *bl_update_plan(bl_arena *arena, const bl_update_spec *spec, bl_error *error) {
     bl_update *update = BL_NEW(arena, bl_update);
     const planner p = {arena, spec, update, &update->step, &update->scope, error};
-    update->step = (bl_step){&bl_update_kind, spec->name, .rules = checksum_rules(spec)};
+    update->step = (bl_step){&bl_update_kind, spec->name};
     const bl_encoding *encoding = convention_of(spec->master)->encoding;
     update->scope =
         (bl_scope){encoding, spec->collation ? spec->collation : encoding, .parameters = spec->parameters};
     if (!require_blocks(&p) || !add_files(&p)) return NULL;
+    update->step.rules = checksum_rules(spec, update->scope.areas.items[BL_AREA_WORKING].layout);
     add_balances(&p);
     BL_EACH (total, spec->totals) {
         if (!bl_scope_add_total(arena, &update->scope, total, error)) return NULL;

@@ -137,6 +137,13 @@ static bool verify_redirection(bl_loader *loader) {
     return bl_fail_hint(loader->error, "Redirect it to a file of its own.");
 }
 
+static void add_copybooks(bl_loader *loader, const bl_layout *layout, const bl_file *file) {
+    const char *purpose = bl_arena_printf(loader->arena, "the copybook of file \"%s\"", file->name);
+    add_path(loader, layout->path, purpose)->is_shared = true;
+    BL_EACH (path, layout->copied)
+        add_path(loader, *path, purpose)->is_shared = true;
+}
+
 bool bl_load_check_paths(bl_loader *loader) {
     BL_TRY(bl_load_streams(loader));
     place_temporaries(loader);
@@ -145,10 +152,7 @@ bool bl_load_check_paths(bl_loader *loader) {
         const bl_layout *layouts[] = {(*file)->layout, (*file)->ends[BL_HEADER].layout,
                                       (*file)->ends[BL_TRAILER].layout};
         for (size_t i = 0; i < BL_COUNT(layouts); i++)
-            if (layouts[i])
-                add_path(loader, layouts[i]->path,
-                         bl_arena_printf(loader->arena, "the copybook of file \"%s\"", (*file)->name))
-                    ->is_shared = true;
+            if (layouts[i]) add_copybooks(loader, layouts[i], *file);
     }
     for (size_t step = 0; step < loader->steps.count; step++)
         BL_TRY(add_step(loader, step));

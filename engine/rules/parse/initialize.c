@@ -173,12 +173,7 @@ static bool parse_phrases(bl_parser *p, initializer *job) {
 }
 
 static bool parse_item(bl_parser *p, bl_reference *item) {
-    const bl_tokens start = p->tokens;
-    const bl_symbol *symbol = NULL;
-    BL_TRY(bl_parse_name(p, (bl_wanted){"a field", BL_SYMBOLS_OF_DATA}, &symbol));
-    if ((symbol->kind & BL_SYMBOLS_OF_BYTES) && bl_field_is_opaque(symbol->field))
-        return bl_parse_any_reference(p, symbol, start.next->position, item) && bl_store_check_area(p, item);
-    p->tokens = start;
+    if (bl_opaque_is_next(p)) return bl_opaque_parse(p, item) && bl_store_check_area(p, item);
     bl_target target;
     BL_TRY(bl_parse_target(p, false, &target));
     *item = target.reference;

@@ -1,5 +1,5 @@
 /* MOVE and SET, and which sources suit which targets. */
-#include "engine/rules/parse/parser.h"
+#include "engine/rules/parse/opaque.h"
 
 /* Whether a literal that meets `field` is digits alone, and then their value. */
 static bool read_digits(const bl_parser *p, const bl_literal *literal, const bl_reference *field,
@@ -114,8 +114,24 @@ static bool parse_move_corresponding(bl_parser *p, const bl_token *verb, bl_stat
     return true;
 }
 
+static bool parse_move_opaque(bl_parser *p, const bl_token *verb, bl_statements *out) {
+    bl_reference source, target;
+    BL_TRY(bl_opaque_parse(p, &source) && bl_parse_expect(p, "TO"));
+    do {
+        if (!bl_opaque_is_next(p)) return bl_opaque_refuse(p, source.field, source.position);
+        BL_TRY(bl_opaque_parse(p, &target) && bl_store_check_area(p, &target) &&
+               bl_store_check_key(p, &target, NULL));
+        if (!bl_opaque_are_alike(source.field, target.field))
+            return bl_opaque_refuse(p, target.field, target.position);
+        BL_TRY(bl_move_emit(p, verb->position, bl_node_field(p, bl_opaque_wrap(p, source)),
+                            bl_opaque_wrap(p, target), out));
+    } while (bl_parse_is_name(p, p->tokens.next));
+    return true;
+}
+
 bool bl_parse_move(bl_parser *p, const bl_token *verb, bl_statements *out) {
     if (bl_parse_accept(p, "CORRESPONDING|CORR")) return parse_move_corresponding(p, verb, out);
+    if (bl_opaque_is_next(p)) return parse_move_opaque(p, verb, out);
     bl_statement move = {BL_STATEMENT_MOVE, verb->position};
     BL_TRY(bl_parse_operand(p, &move.value) && bl_parse_expect(p, "TO"));
     do {
