@@ -4,6 +4,8 @@ import json
 import random
 from dataclasses import dataclass
 
+from packing_model import make_blocks
+
 from .journal import Fault
 
 YESTERDAY, TODAY = "2027-01-28", "2027-01-29"
@@ -30,6 +32,7 @@ class Scenario:
     has_interest: bool = False  # A second step.
     has_yesterday: bool = True  # So there are outputs to replace, and rejects to keep.
     is_large: bool = False  # Only from 4 MB on does the writer use io_uring and O_DIRECT.
+    blksize: int = 0  # Of masters in blocks, which are unpacked and packed as compressed ones are.
     checkpoint_every: int = 0
     options: tuple = ()
     # An earlier try at today's run that came to grief: its further options, and its fault.
@@ -88,6 +91,8 @@ class Scenario:
                     "totals": {"BALANCES": "BALANCE"},
                 },
             }
+        if self.blksize:
+            files["master"] |= {"format": "bdw", "blksize": self.blksize}
         if self.has_audit:
             files["audit"] = {"path": f"data/{AUDIT}", "like": "trans"}
             update["outputs"] = "audit"
@@ -111,7 +116,8 @@ class Scenario:
         if self.has_ends:
             records = [f"HDR{len(accounts):06}", *records, f"TRL{sum(accounts.values()):012}"]
         length = 15 + self.note_bytes
-        return "".join(record[:length].ljust(length) for record in records).encode()
+        stored = [record[:length].ljust(length).encode() for record in records]
+        return make_blocks(stored, self.blksize) if self.blksize else b"".join(stored)
 
     def work_out(self, accounts, transactions, step_count):
         """The accounts after the first steps, and all that those publish but the stamp."""
@@ -164,6 +170,7 @@ SCENARIOS = {
         Scenario("two-folders", has_audit=True, options=ONE_THREAD),
         Scenario("checkpoints", has_audit=True, has_ends=True, checkpoint_every=20, options=ONE_THREAD),
         Scenario("merge", has_ends=True, options=ONE_THREAD + IN_QUARTERS, failed_try=SECOND_FAILS),
+        Scenario("blocked", blksize=200, options=ONE_THREAD + IN_QUARTERS, failed_try=SECOND_FAILS),
         Scenario("half-published", options=ONE_THREAD, failed_try=((), Fault("rename", 3, "kill"))),
         Scenario(
             "half-published-new-file",
