@@ -179,9 +179,13 @@ def make_records(count, sizes):
 FLAT = b"".join(make_records(9000, [LENGTH]))
 
 
-def member_with_all_fields(data, padding):
-    header = b"\x1f\x8b\x08\x1e" + bytes(6) + struct.pack("<H", padding) + bytes(padding) + b"name\0comment\0"
-    return header + struct.pack("<H", zlib.crc32(header) & 0xFFFF) + gzip.compress(data)[10:]
+def members_cut_everywhere():
+    """They have all optional fields and one odd size, so that reads come to end at each of their bytes."""
+    header = b"\x1f\x8b\x08\x1e" + bytes(6) + b"\x02\x00XX" + b"name\0" + b"note!\0"
+    header += struct.pack("<H", zlib.crc32(header) & 0xFFFF)
+    members = [header + gzip.compress(FLAT[i : i + 3], compresslevel=0)[10:] for i in range(0, len(FLAT), 3)]
+    assert {len(member) for member in members} == {43}
+    return b"".join(members)
 
 
 @pytest.mark.parametrize(
@@ -190,12 +194,7 @@ def member_with_all_fields(data, padding):
         ("a.GZ", lambda: gzip.compress(FLAT, compresslevel=0)),
         ("a.gz", lambda: b"".join(gzip.compress(FLAT[i : i + 101]) for i in range(0, len(FLAT), 101))),
         ("a.gz", lambda: gzip.compress(b"") + gzip.compress(FLAT) + gzip.compress(b"") + bytes(200_000)),
-        (
-            "a.gz",
-            lambda: b"".join(
-                member_with_all_fields(FLAT[i : i + 9], i % 999) for i in range(0, len(FLAT), 9)
-            ),
-        ),
+        ("a.gz", members_cut_everywhere),
         ("a.zst", lambda: zstd(FLAT[:1001]) + zstd(b"") + zstd(FLAT[1001:], "--no-check")),
         ("a.zst", lambda: struct.pack("<II", 0x184D2A50, 4) + b"skip" + zstd(FLAT)),
         ("a.zst", lambda: zstd(FLAT, "--long=30")),
@@ -305,3 +304,60 @@ def test_a_header_and_a_trailer_are_packed_with_the_records(tmp_path):
     settings = {"format": "bdw", "blksize": 100, "header": end, "trailer": end}
     written = job.copy("a.zst", zstd(blocks), output={"compression": "gzip"}, **settings)
     assert gzip.decompress(written) == blocks
+
+
+# File tools
+
+
+@pytest.fixture
+def tool(bline, tmp_path):
+    (tmp_path / "a.cpy").write_text(
+        "       01 A-REC.\n          05 ACCT PIC 9(7).\n          05 NOTE PIC X(9).\n"
+    )
+    return lambda command, *args, **options: bline(
+        command, "--layout", "a.cpy", *args, cwd=tmp_path, **options
+    )
+
+
+FRAMINGS = {
+    "fixed": b"".join,
+    "line": lambda records: b"".join(record + b"\r\n" for record in records),
+    "rdw": lambda records: b"".join(map(segment, records)),
+    "bdw": make_blocks,
+}
+
+
+@pytest.mark.parametrize("format_name", FRAMINGS)
+def test_view_unpacks_only_what_it_shows(tool, tmp_path, format_name):
+    records = [b"%07d#%07d#" % (number, number) for number in range(1, 500_001)]
+    (tmp_path / "a.gz").write_bytes(compress(FRAMINGS[format_name](records), ".gz")[:-1000])
+    for number, count, code in ((1, 1, 0), (100_000, 1, 0), (490_000, 20_000, 12)):
+        result = tool("view", "--format", format_name, "--skip", number - 1, "--count", count, "a.gz")
+        assert f"#{number:07}#" in result.stdout
+        assert (result.returncode, "is cut short" in result.stderr) == (code, code == 12)
+    # The fault is not even met, so no room is needed for all that lies before it.
+    assert tool("view", "--format", format_name, "--count", 1, "a.gz", **limit_files(2 << 20)).returncode == 0
+
+
+@pytest.mark.parametrize("ending", [".gz", ".zst"])
+def test_a_tool_packs_its_output_alike_on_any_threads(tool, tmp_path, ending):
+    many = ("--records", 600_000)
+    assert tool("gen", *many, "flat").returncode == 0
+    for threads in (1, 7):
+        assert (
+            tool("gen", *many, "--threads", threads, "--format", "bdw", f"{threads}{ending}").returncode == 0
+        )
+    flat, packed = ((tmp_path / name).read_bytes() for name in ("flat", f"1{ending}"))
+    assert expand(packed, ending) == make_blocks([flat[i : i + 16] for i in range(0, len(flat), 16)])
+    assert (tmp_path / f"7{ending}").read_bytes() == packed
+    with open(tmp_path / f"1{ending}", "rb") as redirected:
+        shown = tool("view", "--format", "bdw", "--skip", 599_999, "-", stdin=redirected)
+    assert shown.stdout == tool("view", "--skip", 599_999, "flat").stdout != ""
+
+
+def test_a_tool_reports_a_full_disk(tool, tmp_path):
+    result = tool("gen", "--records", 600_000, "--compression", "zstd", "/dev/full")
+    assert result.returncode == 12 and "No space left" in result.stderr
+    result = tool("gen", "--records", 600_000, "a.gz", **limit_files(1 << 20))
+    assert result.returncode == 12 and 'cannot write "a.gz"' in result.stderr
+    assert [path.name for path in tmp_path.iterdir()] == ["a.cpy"]
