@@ -7,6 +7,7 @@
 enum {
     TILE_ROWS_MAX = 256,
     TILE_BYTES = 32 << 10,
+    SAMPLES = 6,
     COLUMN_GAIN = 6, /* Kernels decode about this many values in the time of one by itself. */
 };
 
@@ -20,9 +21,8 @@ struct bl_comparer {
     /* The tile's couples that are in step. */
     size_t tile_rows, pitch;
     bl_sifted tile;
-    uint32_t rows[BL_HANDS][TILE_ROWS_MAX];
     const bl_form *forms[TILE_ROWS_MAX]; /* Of the left records, if the file has types or counters. */
-    uint8_t outcomes[TILE_ROWS_MAX];
+    uint8_t *outcomes;
     uint64_t *flags;
     /* Those of them in which one part needs a look. */
     uint32_t picked[TILE_ROWS_MAX];
@@ -46,8 +46,7 @@ bl_comparer *bl_comparer_open(const bl_comparison *comparison, const bl_kernels 
     c->sift = bl_sifter_choose(kernels);
     c->tile_rows = tile_rows;
     c->pitch = tile_rows + 1;
-    c->tile =
-        (bl_sifted){.strides = {strides[BL_LEFT], strides[BL_RIGHT]}, {c->rows[BL_LEFT], c->rows[BL_RIGHT]}};
+    c->tile = (bl_sifted){.strides = {strides[BL_LEFT], strides[BL_RIGHT]}};
     c->flags = BL_NEW_ARRAY(&c->arena, uint64_t, (plan->sieve.meshes.count + 1) * c->pitch);
     return c;
 }
@@ -100,18 +99,16 @@ static bl_outcome count_findings(bl_comparer *c) {
     return outcome;
 }
 
-static void judge_all(judge *j) {
-    BL_EACH (p, j->plan->parts)
+static void judge_parts(judge *j, part_list parts) {
+    BL_EACH (p, parts)
         bl_judge_part(j, p);
 }
 
-/* For the couple that the judge has taken. */
+/* For a couple that the judge has taken, and that is not in step. */
 static bl_outcome settle_couple(bl_comparer *c) {
     judge *j = &c->judge;
-    const bool is_alone = !j->records[BL_LEFT] || !j->records[BL_RIGHT];
-    if (!is_alone || j->plan->has_sums) judge_all(j);
+    judge_parts(j, j->plan->parts);
     const bl_outcome outcome = count_findings(c);
-    if (is_alone) return j->records[BL_LEFT] ? BL_ONLY_LEFT : BL_ONLY_RIGHT;
     c->tally->counts[field_at(c, TYPE_FIELD)->counts + BL_VALUES_DIFFERENT] += j->is_mismatched;
     return j->is_mismatched ? BL_DIFFERENT : outcome;
 }
@@ -124,8 +121,8 @@ BL_INLINE const uint8_t *record_at(const bl_comparer *c, bl_hand hand, uint32_t 
 
 static void settle_part(bl_comparer *c, const part *p, size_t i) {
     judge *j = &c->judge;
-    bl_judge_take(j, record_at(c, BL_LEFT, c->rows[BL_LEFT][i]),
-                  record_at(c, BL_RIGHT, c->rows[BL_RIGHT][i]));
+    bl_judge_take(j, record_at(c, BL_LEFT, c->tile.rows[BL_LEFT][i]),
+                  record_at(c, BL_RIGHT, c->tile.rows[BL_RIGHT][i]));
     j->flags = c->flags + i;
     bl_judge_part(j, p);
     const uint8_t outcome = (uint8_t)count_findings(c);
@@ -152,51 +149,56 @@ static void pick(bl_comparer *c, const part *p) {
     if (!it || !it->is_in_step || (!it->cells->view && !it->cells->guard)) return;
     c->picked_count = 0;
     for (const uint32_t *i = c->picked; i < c->picked + kept; i++)
-        if (bl_judge_has_cell(it->cells, c->forms[*i], record_at(c, BL_LEFT, c->rows[BL_LEFT][*i])))
+        if (bl_judge_has_cell(it->cells, c->forms[*i], record_at(c, BL_LEFT, c->tile.rows[BL_LEFT][*i])))
             c->picked[c->picked_count++] = *i;
 }
 
-/* Puts the value of each picked couple at its row, counted from the one that it returns. */
-static uint32_t decode_picked(const bl_comparer *c, const item *it, bl_hand hand, int64_t *values) {
-    const bl_cell *cell = &it->cells[hand];
-    const uint32_t *rows = c->rows[hand], first = rows[c->picked[0]];
-    const size_t span = rows[c->picked[c->picked_count - 1]] - first + 1;
-    if (c->picked_count * COLUMN_GAIN >= span) {
-        c->kernels->decode(&cell->field->number, record_at(c, hand, first) + cell->offset,
-                           c->tile.strides[hand], span, values);
-        return first;
+/* `rows` ascend, and are in one tile. */
+static void decode_rows(const bl_comparer *c, const item *it, bl_hand hand, const uint32_t *rows,
+                        size_t count, int64_t *values) {
+    const bl_number_format *format = &it->cells[hand].field->number;
+    const uint8_t *first = record_at(c, hand, rows[0]) + it->cells[hand].offset;
+    const size_t stride = c->tile.strides[hand], span = rows[count - 1] - rows[0] + 1;
+    if (count * COLUMN_GAIN < span) {
+        for (size_t i = 0; i < count; i++)
+            values[i] = bl_number_decode_narrow(format, first + (rows[i] - rows[0]) * stride);
+        return;
     }
-    for (const uint32_t *i = c->picked; i < c->picked + c->picked_count; i++)
-        values[rows[*i] - first] =
-            bl_number_decode_narrow(&cell->field->number, record_at(c, hand, rows[*i]) + cell->offset);
-    return first;
+    c->kernels->decode(format, first, stride, span, values);
+    for (size_t i = 0; i < count && count < span; i++)
+        values[i] = values[rows[i] - rows[0]];
 }
 
-static void settle_numbers(bl_comparer *c, const part *p) {
-    const item it = *p->item;
-    _Alignas(64) int64_t left[TILE_ROWS_MAX], right[TILE_ROWS_MAX];
-    const uint32_t left_first = decode_picked(c, &it, BL_LEFT, left),
-                   right_first = decode_picked(c, &it, BL_RIGHT, right);
-    const size_t count = c->picked_count;
+/* For the couples at `places`, or all if that is NULL. */
+BL_INLINE void settle_numbers(bl_comparer *c, const part *p, const uint32_t *places, size_t count) {
+    _Alignas(64) int64_t values[BL_HANDS][TILE_ROWS_MAX];
+    for (bl_hand hand = 0; hand < BL_HANDS; hand++) {
+        uint32_t rows[TILE_ROWS_MAX];
+        for (size_t k = 0; places && k < count; k++)
+            rows[k] = c->tile.rows[hand][places[k]];
+        decode_rows(c, p->item, hand, places ? rows : c->tile.rows[hand], count, values[hand]);
+    }
+    const int64_t left_factor = p->item->factors[BL_LEFT], right_factor = p->item->factors[BL_RIGHT];
+    const uint64_t tolerated_units = p->item->tolerated_units;
+    uint8_t *outcomes = c->outcomes;
     uint64_t unequal = 0, different = 0;
     bl_int128 net = 0;
     for (size_t k = 0; k < count; k++) {
-        const uint32_t i = c->picked[k];
-        const int64_t a = left[c->rows[BL_LEFT][i] - left_first],
-                      b = right[c->rows[BL_RIGHT][i] - right_first];
+        const size_t i = places ? places[k] : k;
+        const int64_t a = values[BL_LEFT][k], b = values[BL_RIGHT][k];
         if (BL_UNLIKELY(a == BL_INVALID_NUMBER || b == BL_INVALID_NUMBER)) {
             settle_part(c, p, i);
             continue;
         }
-        const int64_t amount = b * it.factors[BL_RIGHT] - a * it.factors[BL_LEFT];
-        const bool is_unequal = amount != 0, is_different = (uint64_t)llabs(amount) > it.tolerated_units;
+        const int64_t amount = b * right_factor - a * left_factor;
+        const bool is_unequal = amount != 0, is_different = (uint64_t)llabs(amount) > tolerated_units;
         const uint8_t outcome = (uint8_t)(is_unequal + is_different);
-        c->outcomes[i] = BL_MAX(c->outcomes[i], outcome);
+        outcomes[i] = BL_MAX(outcomes[i], outcome);
         unequal += is_unequal;
         different += is_different;
         net += amount;
     }
-    const bl_compared_field *field = field_at(c, it.field);
+    const bl_compared_field *field = field_at(c, p->item->field);
     c->tally->counts[field->counts + BL_VALUES_DIFFERENT] += different;
     c->tally->counts[field->counts + BL_VALUES_TOLERATED] += unequal - different;
     bl_big_add(c->tally->amounts[field->amounts + BL_NET], net);
@@ -210,8 +212,8 @@ static bool text_surely_differs(const bl_comparer *c, const item *it, size_t i) 
         patch++;
     const uint32_t *offsets = plan->sieve.meshes.items[patch->mesh].offsets;
     const int at = __builtin_ctzll(c->flags[patch->mesh * c->pitch + i] & patch->bits);
-    const uint8_t a = record_at(c, BL_LEFT, c->rows[BL_LEFT][i])[offsets[BL_LEFT] + at],
-                  b = record_at(c, BL_RIGHT, c->rows[BL_RIGHT][i])[offsets[BL_RIGHT] + at];
+    const uint8_t a = record_at(c, BL_LEFT, c->tile.rows[BL_LEFT][i])[offsets[BL_LEFT] + at],
+                  b = record_at(c, BL_RIGHT, c->tile.rows[BL_RIGHT][i])[offsets[BL_RIGHT] + at];
     return a != b && plan->translation->bytes[a] != b && !(plan->trims_low_values && (a == 0 || b == 0));
 }
 
@@ -230,17 +232,58 @@ static void settle_picked(bl_comparer *c, const part *p) {
     if (is_text) c->tally->counts[field_at(c, it->field)->counts + BL_VALUES_DIFFERENT] += different;
 }
 
-static void settle_tile(bl_comparer *c) {
+/* Whether picking would leave out too few couples to pay, to judge by some of them. */
+static bool is_mostly_flagged(const bl_comparer *c, const part *p) {
+    size_t clean = 0;
+    for (size_t i = 0; i < SAMPLES; i++)
+        clean += part_is_clean(p, c->flags + i * c->tile.count / SAMPLES, c->pitch);
+    return clean < SAMPLES * 2 / 3;
+}
+
+static void settle_tile(bl_comparer *c, const uint32_t *lefts, const uint32_t *rights, size_t count,
+                        uint8_t *outcomes) {
     const comparison_plan *plan = c->judge.plan;
-    memset(c->outcomes, BL_IDENTICAL, sizeof c->outcomes);
+    c->tile.rows[BL_LEFT] = lefts;
+    c->tile.rows[BL_RIGHT] = rights;
+    c->tile.count = count;
+    c->outcomes = memset(outcomes, BL_IDENTICAL, count);
+    if (count == 0) return;
     c->sift(&plan->sieve, &c->tile, c->flags, c->pitch);
     BL_EACH (p, plan->parts) {
-        if (part_is_clean(p, c->flags + c->tile.count, c->pitch)) continue;
+        if (part_is_clean(p, c->flags + count, c->pitch)) continue;
+        if (is_plain_number(p) && is_mostly_flagged(c, p)) {
+            settle_numbers(c, p, NULL, count);
+            continue;
+        }
         pick(c, p);
-        if (c->picked_count > 0 && p->item && p->item->is_in_step && p->item->factors[BL_LEFT])
-            settle_numbers(c, p);
+        if (c->picked_count > 0 && is_narrow_number(p))
+            settle_numbers(c, p, c->picked, c->picked_count);
         else
             settle_picked(c, p);
+    }
+}
+
+static void sum_lone_records(bl_comparer *c, bl_hand hand, const uint32_t *rows, size_t count) {
+    judge *j = &c->judge;
+    _Alignas(64) int64_t values[TILE_ROWS_MAX];
+    if (count == 0) return;
+    BL_EACH (p, j->plan->plain_sums) {
+        const bl_compared_field *field = field_at(c, p->item->field);
+        decode_rows(c, p->item, hand, rows, count, values);
+        bl_int128 sum = 0;
+        uint64_t invalid = 0;
+        for (size_t i = 0; i < count; i++) {
+            invalid += values[i] == BL_INVALID_NUMBER;
+            sum += values[i] == BL_INVALID_NUMBER ? 0 : values[i];
+        }
+        c->tally->counts[field->counts + BL_VALUES_INVALID] += invalid;
+        bl_big_add(c->tally->amounts[field->amounts + hand], sum * p->item->factors[hand]);
+    }
+    for (size_t i = 0; i < count && j->plan->other_sums.count > 0; i++) {
+        const uint8_t *record = record_at(c, hand, rows[i]);
+        bl_judge_take(j, hand == BL_LEFT ? record : NULL, hand == BL_RIGHT ? record : NULL);
+        judge_parts(j, j->plan->other_sums);
+        count_findings(c);
     }
 }
 
@@ -264,38 +307,68 @@ static void count_outcomes(const uint8_t *outcomes, size_t count, bl_tally *tall
     }
 }
 
+static bool has_lone_records(const uint32_t *lefts, const uint32_t *rights, size_t count) {
+    uint32_t any = 0;
+#pragma omp simd reduction(| : any)
+    for (size_t i = 0; i < count; i++)
+        any |= lefts[i] | rights[i];
+    return any == BL_NO_ROW;
+}
+
+/* Sets apart the couples that are not in step, and settles both kinds. Returns as bl_comparer_run does. */
+BL_INLINE size_t settle_mixed(bl_comparer *c, bool varies, const uint32_t *lefts, const uint32_t *rights,
+                              size_t count, uint8_t *outcomes, bl_hand *untyped) {
+    judge *j = &c->judge;
+    uint32_t lone[BL_HANDS][TILE_ROWS_MAX], rows[BL_HANDS][TILE_ROWS_MAX], places[TILE_ROWS_MAX];
+    size_t lone_lefts = 0, lone_rights = 0, kept = 0;
+    for (size_t i = 0; i < count; i++) {
+        const uint32_t left = lefts[i], right = rights[i];
+        const bool lacks_left = left == BL_NO_ROW, lacks_right = right == BL_NO_ROW;
+        if (varies) {
+            bl_judge_take(j, lacks_left ? NULL : record_at(c, BL_LEFT, left),
+                          lacks_right ? NULL : record_at(c, BL_RIGHT, right));
+            if (find_untyped(j, untyped)) return i;
+            c->forms[kept] = j->forms[BL_LEFT];
+            if (!lacks_left && !lacks_right && !bl_judge_is_in_step(j)) {
+                outcomes[i] = (uint8_t)settle_couple(c);
+                continue;
+            }
+        }
+        outcomes[i] = (uint8_t)(BL_ONLY_LEFT + lacks_left);
+        lone[BL_LEFT][lone_lefts] = rows[BL_LEFT][kept] = left;
+        lone[BL_RIGHT][lone_rights] = rows[BL_RIGHT][kept] = right;
+        places[kept] = (uint32_t)i;
+        lone_lefts += lacks_right;
+        lone_rights += lacks_left;
+        kept += !(lacks_left | lacks_right);
+    }
+    sum_lone_records(c, BL_LEFT, lone[BL_LEFT], lone_lefts);
+    sum_lone_records(c, BL_RIGHT, lone[BL_RIGHT], lone_rights);
+    uint8_t settled[TILE_ROWS_MAX];
+    settle_tile(c, rows[BL_LEFT], rows[BL_RIGHT], kept, settled);
+    for (size_t i = 0; i < kept; i++)
+        outcomes[places[i]] = settled[i];
+    return count;
+}
+
 size_t bl_comparer_run(bl_comparer *c, const uint8_t *const records[BL_HANDS], const bl_couples *couples,
                        uint8_t *outcomes, bl_tally *tally, bl_hand *untyped) {
-    judge *j = &c->judge;
-    const bool varies = j->plan->counters.count > 0 || j->plan->files[BL_LEFT]->shape.types.count > 0;
-    const uint32_t *lefts = couples->rows[BL_LEFT], *rights = couples->rows[BL_RIGHT];
-    uint32_t places[TILE_ROWS_MAX];
+    const comparison_plan *plan = c->judge.plan;
+    const bool varies = plan->counters.count > 0 || plan->files[BL_LEFT]->shape.types.count > 0;
     c->tally = tally;
     memcpy(c->tile.records, records, sizeof c->tile.records);
-    for (size_t first = 0, end = 0; first < couples->count; first = end) {
-        end = BL_MIN(first + c->tile_rows, couples->count);
-        size_t count = 0;
-        for (size_t i = first; i < end; i++) {
-            const uint32_t left = lefts[i], right = rights[i];
-            if (BL_UNLIKELY(varies || left == BL_NO_ROW || right == BL_NO_ROW)) {
-                bl_judge_take(j, left == BL_NO_ROW ? NULL : record_at(c, BL_LEFT, left),
-                              right == BL_NO_ROW ? NULL : record_at(c, BL_RIGHT, right));
-                if (find_untyped(j, untyped)) return i;
-                c->forms[count] = j->forms[BL_LEFT];
-                if (!bl_judge_is_in_step(j)) {
-                    outcomes[i] = (uint8_t)settle_couple(c);
-                    continue;
-                }
-            }
-            c->rows[BL_LEFT][count] = left;
-            c->rows[BL_RIGHT][count] = right;
-            places[count++] = (uint32_t)i;
+    for (size_t first = 0; first < couples->count; first += c->tile_rows) {
+        const uint32_t *lefts = couples->rows[BL_LEFT] + first, *rights = couples->rows[BL_RIGHT] + first;
+        const size_t count = BL_MIN(c->tile_rows, couples->count - first);
+        if (varies) {
+            const size_t done = settle_mixed(c, true, lefts, rights, count, outcomes + first, untyped);
+            if (done < count) return first + done;
+        } else if (has_lone_records(lefts, rights, count)) {
+            settle_mixed(c, false, lefts, rights, count, outcomes + first, untyped);
+        } else {
+            settle_tile(c, lefts, rights, count, outcomes + first);
         }
-        c->tile.count = count;
-        settle_tile(c);
-        for (size_t i = 0; i < count; i++)
-            outcomes[places[i]] = c->outcomes[i];
-        count_outcomes(outcomes + first, end - first, tally);
+        count_outcomes(outcomes + first, count, tally);
     }
     return couples->count;
 }
@@ -311,7 +384,7 @@ void bl_comparer_explain(bl_comparer *c, const uint8_t *const records[BL_HANDS])
                 c->flags, c->pitch);
         j->flags = c->flags;
     }
-    judge_all(j);
+    judge_parts(j, j->plan->parts);
     c->explained = 0;
     c->owes_type = j->is_mismatched;
 }

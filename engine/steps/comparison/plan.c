@@ -98,7 +98,6 @@ static size_t add_field(const planner *p, bl_compared_field field) {
     field.amounts = c->shape.amounts;
     c->shape.counts += BL_FIELD_COUNTS;
     c->shape.amounts += BL_FIELD_AMOUNTS;
-    p->plan->has_sums |= field.is_summed;
     BL_PUSH(p->arena, c->fields, field);
     return c->fields.count - 1;
 }
@@ -328,6 +327,20 @@ static bool plan_parts(const planner *p, part_list *parts, view *around) {
     return parts->count == count;
 }
 
+static bool has_sums(const bl_comparison *comparison, const part *p) {
+    BL_EACH (v, p->views)
+        BL_EACH (inner, v->parts)
+            if (has_sums(comparison, inner)) return true;
+    return p->item && comparison->fields.items[p->item->field].is_summed;
+}
+
+static void list_sums(const planner *p) {
+    BL_EACH (each, p->plan->parts) {
+        part_list *list = is_plain_number(each) ? &p->plan->plain_sums : &p->plan->other_sums;
+        if (has_sums(p->comparison, each)) BL_PUSH(p->arena, *list, *each);
+    }
+}
+
 static void add_file(comparison_plan *plan, bl_hand hand, const bl_file *file) {
     bl_buffer shown = {0};
     plan->files[hand] = file;
@@ -358,5 +371,6 @@ const bl_comparison *bl_comparison_plan(bl_arena *arena, const bl_comparison_ter
         return NULL;
     made->parts = left.parts;
     plan_parts(&p, &made->parts, NULL);
+    list_sums(&p);
     return comparison;
 }

@@ -63,8 +63,9 @@ typedef struct bl_comparison_plan {
     const bl_translation *translation;
     bool prints[BL_HANDS][256];
     bool trims_low_values; /* A file holds values as text, which has lost them. */
-    bool has_sums;
     part_list parts;
+    /* Those with sums, for records that are alone: plain numbers, and the rest. */
+    part_list plain_sums, other_sums;
     size_t item_count;
     bl_sieve sieve;
     size_t *partner_types; /* For each type of the left, its place among the right's. */
@@ -73,6 +74,15 @@ typedef struct bl_comparison_plan {
 
 BL_INLINE bool has_value(const bl_field *field) {
     return bl_field_holds_number(field) || field->kind == BL_FIELD_FLOAT;
+}
+
+BL_INLINE bool is_narrow_number(const part *p) {
+    return p->item && p->item->is_in_step && p->item->factors[BL_LEFT];
+}
+
+/* One that every record has. */
+BL_INLINE bool is_plain_number(const part *p) {
+    return is_narrow_number(p) && !p->item->cells->view && !p->item->cells->guard;
 }
 
 /* Whether the sieve shows that the part is equal. The couple's flags are `pitch` apart. */

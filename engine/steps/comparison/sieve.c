@@ -47,18 +47,26 @@ bl_patches bl_sieve_add(bl_arena *arena, bl_sieve *sieve, const uint32_t offsets
 typedef uint64_t mesh_test(const bl_sieve *sieve, const bl_mesh *mesh, const uint8_t *left,
                            const uint8_t *right);
 
-BL_INLINE void sift_with(mesh_test *test, const bl_sieve *restrict sieve, const bl_sifted *couples,
-                         uint64_t *restrict flags, size_t pitch) {
-    const bl_sifted c = *couples;
-    for (size_t m = 0; m < sieve->meshes.count; m++, flags += pitch) {
-        const bl_mesh mesh = sieve->meshes.items[m];
-        const uint8_t *left = c.records[BL_LEFT] + mesh.offsets[BL_LEFT],
-                      *right = c.records[BL_RIGHT] + mesh.offsets[BL_RIGHT];
-        uint64_t any = 0;
-        for (size_t i = 0; i < c.count; i++)
-            any |= flags[i] = test(sieve, &mesh, left + c.rows[BL_LEFT][i] * c.strides[BL_LEFT],
-                                   right + c.rows[BL_RIGHT][i] * c.strides[BL_RIGHT]);
-        flags[c.count] = any;
+/* The copies let the compiler keep all but the records in registers. */
+BL_INLINE uint64_t sift_mesh(mesh_test *test, const bl_sieve *restrict sieve, bl_mesh mesh, bl_sifted c,
+                             uint64_t *restrict flags) {
+    const uint8_t *left = c.records[BL_LEFT] + mesh.offsets[BL_LEFT],
+                  *right = c.records[BL_RIGHT] + mesh.offsets[BL_RIGHT];
+    uint64_t any = 0;
+    for (size_t i = 0; i < c.count; i++)
+        any |= flags[i] = test(sieve, &mesh, left + c.rows[BL_LEFT][i] * c.strides[BL_LEFT],
+                               right + c.rows[BL_RIGHT][i] * c.strides[BL_RIGHT]);
+    return any;
+}
+
+BL_INLINE void sift_with(mesh_test *test, const bl_sieve *sieve, const bl_sifted *couples, uint64_t *flags,
+                         size_t pitch) {
+    const bl_sieve own = *sieve;
+    for (size_t m = 0; m < own.meshes.count; m++, flags += pitch) {
+        const bl_mesh mesh = own.meshes.items[m],
+                      untranslated = {{mesh.offsets[0], mesh.offsets[1]}, mesh.size};
+        flags[couples->count] = mesh.text ? sift_mesh(test, &own, mesh, *couples, flags)
+                                          : sift_mesh(test, &own, untranslated, *couples, flags);
     }
 }
 
