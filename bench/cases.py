@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
+import text
 from contenders import COMPOUND, INTEREST, STOCK, STOCK_COUNT, UPDATE, Job, Workshop
 from timing import BenchError, Contender, execute, race
 
@@ -228,4 +229,6 @@ CASES: dict[str, Callable[[Bench], Iterator[Row]]] = {
     "stock": Bench.stock,
     "rerun": Bench.rerun,
     "checkpoints": Bench.checkpoints,
+    "export": text.export,
+    "import": text.import_,
 }

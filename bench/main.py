@@ -49,7 +49,7 @@ def parse_arguments() -> argparse.Namespace:
     add("--list-peers", action="store_true", help=argparse.SUPPRESS)
     add("--columnar-python", default=sys.executable, help=argparse.SUPPRESS)
     arguments = parser.parse_args()
-    if not {"update", "interest"} & set(arguments.only):
+    if not {"update", "interest", "export", "import"} & set(arguments.only):
         arguments.peers = []
     return arguments
 

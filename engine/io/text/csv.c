@@ -1,6 +1,8 @@
 /* A row of names, and then a row of values for each record. */
 #include "engine/io/text/csv.h"
 
+#include <strings.h>
+
 #include "engine/io/csv_cell.h"
 #include "engine/io/text/fill.h"
 #include "engine/io/text/print.h"
@@ -13,6 +15,18 @@ static bool plan(bl_arena *arena, bl_file *file, bl_error *error) {
         BL_PUSH(arena, csv->names, (bl_name){column->cell.name, (uint32_t)csv->names.count});
     bl_names_sort(&csv->names);
     return true;
+}
+
+/* The size of a first cell that labels a row of totals, or 0. Such a word is a value only in quotes. */
+BL_INLINE size_t total_label_size(const uint8_t *row, const uint8_t *end, char delimiter) {
+    static const char *const LABELS[] = {"total",       "totals", "total:", "subtotal",
+                                         "grand total", "sum",    "summe",  "gesamt"};
+    const int first = *row | ' ';
+    if (first != 't' && first != 's' && first != 'g') return 0;
+    const size_t size = (size_t)(bl_find_either(row, end, delimiter, delimiter) - row);
+    for (size_t i = 0; i < BL_COUNT(LABELS); i++)
+        if (size == strlen(LABELS[i]) && strncasecmp((const char *)row, LABELS[i], size) == 0) return size;
+    return 0;
 }
 
 /* Reading */
@@ -50,6 +64,19 @@ static bool fail_width(const bl_csv_habits *habits, bl_csv_cursor *c, const uint
                         c->delimiter == ',' ? "text or number" : "text");
 }
 
+/* A row of totals has numbers, and no text but its label. */
+static bool verify_record(const bl_input *input, const uint8_t *row, const uint8_t *end,
+                          const bl_value *values, bl_error *error) {
+    const bl_text_plan *text = input->file->format_plan;
+    size_t given[2] = {0};
+    for (size_t i = 0; i < text->columns.count; i++)
+        given[bl_column_is_text(&text->columns.items[i])] += values[i].giving == BL_GIVEN;
+    if (given[false] == 0 || given[true] > 1) return true;
+    bl_fail(error, BL_RC_FAILED, "a row looks like a total, not a record: \"%s\"",
+            BL_EXCERPT(row, (size_t)(end - row)));
+    return bl_fail_hint(error, "Remove the row. If it is a record, put quotes around its first cell.");
+}
+
 static bool parse_row(const bl_input *input, const uint8_t *row, const uint8_t *end, uint8_t *room,
                       bl_value *values, bl_error *error) {
     const bl_csv_habits *habits = input->format_state;
@@ -70,7 +97,8 @@ static bool parse_row(const bl_input *input, const uint8_t *row, const uint8_t *
             bl_column_is_text(&csv->text.columns.items[place]))
             *cell = (bl_value){cell->text + 1, cell->size - 1, BL_GIVEN};
     }
-    return (!c.at && cells == habits->places.count) || fail_width(habits, &c, row, cells, error);
+    if (c.at || cells < habits->places.count) return fail_width(habits, &c, row, cells, error);
+    return total_label_size(row, end, c.delimiter) == 0 || verify_record(input, row, end, values, error);
 }
 
 static size_t decode(const bl_input *input, const uint8_t *bytes, const bl_frame *frames, size_t count,
@@ -122,6 +150,16 @@ static bool verify_counters(const bl_printer *p, const bl_column *column) {
            bl_table_fail_count(bad->table, p->plan->encoding, p->record + bad->counter_offset, p->error);
 }
 
+/* Quotes the first cell of a row that would be read as blank or as a total. */
+BL_INLINE uint8_t *protect_row(const writer *w, uint8_t *row, uint8_t *end) {
+    const size_t size = total_label_size(row, end, w->delimiter);
+    if (size == 0 && (size_t)(end - row) >= w->printer.plan->columns.count) return end;
+    memmove(row + size + 2, row + size, (size_t)(end - row) - size);
+    memmove(row + 1, row, size);
+    row[0] = row[size + 1] = '"';
+    return end + 2;
+}
+
 static uint8_t *print_row(bl_printer *p, uint8_t *out) {
     writer *w = (writer *)p;
     const uint8_t delimiter = (uint8_t)w->delimiter;
@@ -141,11 +179,7 @@ static uint8_t *print_row(bl_printer *p, uint8_t *out) {
         *end = delimiter;
         out = end + 1;
     }
-    if ((size_t)(out - start) > p->plan->columns.count) return out - 1;
-    /* Delimiters alone would be a blank row. */
-    *out = delimiter;
-    start[0] = start[1] = '"';
-    return out + 1;
+    return protect_row(w, start, out - 1);
 }
 
 static size_t encode(const bl_encoder *encoder, const uint8_t *records, size_t count, bl_buffer *bytes,

@@ -168,7 +168,8 @@ static void study_rows(examiner *e, line header) {
         bl_csv_cursor c = cells_of(e, row, habits->rows.delimiter);
         bl_value cell;
         BL_EACH (place, habits->places) {
-            if (c.at && c.at > row.start && c.at < c.end && *c.at != ' ' && *c.at != (uint8_t)c.delimiter)
+            if (c.at && c.at > row.start && c.at < c.end && *c.at != ' ' && *c.at != '"' &&
+                *c.at != (uint8_t)c.delimiter)
                 habits->is_padded = false;
             if (!c.at || !bl_csv_take_cell(&c, &cell)) break;
             if (*place == BL_NO_NAME || bl_column_is_text(&e->plan->text.columns.items[*place]) ||

@@ -96,8 +96,7 @@ static bool take_whole_part(const bl_notation *notation, span *s, char mark, bl_
 }
 
 static bool take_exponent(span *s, bl_numeral *numeral) {
-    numeral->has_exponent = s->start < s->end && tolower(*s->start) == 'e';
-    if (!numeral->has_exponent) return true;
+    if (s->start == s->end || tolower(*s->start) != 'e') return true;
     s->start++;
     const bool is_negative = take_first(s, MINUSES);
     if (!is_negative) take_first(s, PLUSES);
@@ -106,6 +105,7 @@ static bool take_exponent(span *s, bl_numeral *numeral) {
     for (; s->start < s->end && isdigit(*s->start); s->start++)
         exponent = BL_MIN(exponent * 10 + (*s->start - '0'), EXPONENT_MAX);
     numeral->exponent += is_negative ? -exponent : exponent;
+    numeral->is_rounded = numeral->exponent > 0 && numeral->digits.size > 0;
     return s->start > first;
 }
 

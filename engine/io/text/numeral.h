@@ -15,8 +15,9 @@ typedef struct {
 typedef struct {
     bl_buffer digits; /* Without zeros at either end. */
     int64_t exponent;
-    bool is_negative, has_exponent;
-    char mark; /* The decimal mark that it shows or implies, or 0. */
+    bool is_negative;
+    bool is_rounded; /* Its exponent stands for digits that are not written, as in 1.23E+11. */
+    char mark;       /* The decimal mark that it shows or implies, or 0. */
     /* It has the form 1.234 or 1,234, and the notation has no mark. It was read with decimals. */
     bool is_doubtful;
 } bl_numeral;

@@ -3,6 +3,7 @@
 #include "engine/record/national.h"
 
 enum {
+    SLOTS_MAX = 512,        /* More would not stay in the cache. */
     NUMBER_BYTES_MAX = 192, /* With the zeros of any P. */
     ESCAPE_BYTES_MAX = 6,   /* \u0000 */
 };
@@ -15,9 +16,10 @@ static void add_column(bl_arena *arena, bl_text_plan *plan, const bl_cell *cell)
     if (field->kind == BL_FIELD_TEXT || field->kind == BL_FIELD_EDITED_TEXT) column.kind = BL_COLUMN_TEXT;
     if (bl_field_holds_number(field)) column.range = bl_number_range(number);
     if (field->kind == BL_FIELD_NUMBER && bl_number_is_narrow(number) && number->scale >= 0 &&
-        number->scale <= BL_NARROW_DIGITS_MAX)
+        number->scale <= BL_PRINT_SCALE_MAX)
         column.kind = BL_COLUMN_NARROW;
-    if (column.kind == BL_COLUMN_NARROW && !cell->view && !cell->guard) column.slot = plan->slots++;
+    if (column.kind == BL_COLUMN_NARROW && !cell->view && !cell->guard && plan->slots < SLOTS_MAX)
+        column.slot = plan->slots++;
     plan->varies |= !column.is_usual;
     plan->value_bytes_max +=
         bl_column_is_text(&column) ? ESCAPE_BYTES_MAX * (field->size + 1) : NUMBER_BYTES_MAX;

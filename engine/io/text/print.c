@@ -4,65 +4,58 @@
 #include "engine/record/edit.h"
 #include "engine/record/float.h"
 #include "engine/record/national.h"
+#include "engine/record/picture.h"
 
-enum { NARROW_BYTES = 24, SPILL_BYTES = 2 * NARROW_BYTES + 2 };
+enum { SPILL_BYTES = 48 }; /* What the fast ways may write. */
 
 /* Numbers */
 
-/* Halves the digits three times, in all parts of the word at once. */
-BL_INLINE void write_eight_digits(uint8_t *out, uint64_t value) {
+/* As bytes from 0 to 9, the first lowest. Halves the digits three times, in all parts of the word at once. */
+BL_INLINE uint64_t eight_digits(uint64_t value) {
     uint64_t word = value / 10000 | value % 10000 << 32;
     uint64_t high = word * 10486 >> 20 & UINT64_C(0x0000007F0000007F);
     word = high | (word - high * 100) << 16;
     high = word * 103 >> 10 & UINT64_C(0x000F000F000F000F);
-    word = htole64((high | (word - high * 10) << 8) + UINT64_C(0x3030303030303030));
-    memcpy(out, &word, sizeof word);
+    return high | (word - high * 10) << 8;
 }
 
-BL_INLINE size_t count_digits(uint64_t value) {
-    static const uint64_t POWERS[] = {1,
-                                      10,
-                                      100,
-                                      1000,
-                                      10000,
-                                      100000,
-                                      1000000,
-                                      10000000,
-                                      100000000,
-                                      1000000000,
-                                      10000000000,
-                                      100000000000,
-                                      1000000000000,
-                                      10000000000000,
-                                      100000000000000,
-                                      1000000000000000,
-                                      10000000000000000,
-                                      100000000000000000,
-                                      1000000000000000000,
-                                      UINT64_C(10000000000000000000)};
-    const size_t nearly = (size_t)(64 - __builtin_clzll(value | 1)) * 1233 >> 12; /* 1233 / 4096 is log 2. */
-    return nearly + (value >= POWERS[nearly]);
+/* Writes those after the first `skipped` of sixteen. Shifting them in registers beats reading them back. */
+BL_INLINE void write_digits(uint8_t *out, bl_uint128 digits, size_t skipped) {
+    const uint64_t zeros = UINT64_C(0x3030303030303030);
+    digits >>= 8 * skipped;
+    const uint64_t first = htole64((uint64_t)digits | zeros),
+                   second = htole64((uint64_t)(digits >> 64) | zeros);
+    memcpy(out, &first, sizeof first);
+    memcpy(out + sizeof first, &second, sizeof second);
 }
 
 uint8_t *bl_print_units(uint8_t *out, int64_t units, size_t scale, char mark) {
-    const uint64_t magnitude = units < 0 ? -(uint64_t)units : (uint64_t)units, eight = 100000000;
-    const size_t count = BL_MAX(count_digits(magnitude), scale + 1);
-    uint8_t digits[2 * NARROW_BYTES];
-    if (BL_UNLIKELY(count > 16)) write_eight_digits(digits, magnitude / eight / eight);
-    write_eight_digits(digits + 8, magnitude / eight % eight);
-    write_eight_digits(digits + 16, magnitude % eight);
+    const uint64_t eight = 100000000, sixteen = eight * eight;
+    uint64_t magnitude = units < 0 ? -(uint64_t)units : (uint64_t)units;
+    size_t most_zeros = BL_PRINT_SCALE_MAX - scale;
     *out = '-';
     out += units < 0;
-    memcpy(out, digits + NARROW_BYTES - count, NARROW_BYTES);
-    out += count - scale;
+    if (BL_UNLIKELY(magnitude >= sixteen)) {
+        out = bl_print_units(out, (int64_t)(magnitude / sixteen), 0, mark);
+        magnitude %= sixteen;
+        most_zeros = 0;
+    }
+    const uint64_t high = magnitude < eight ? 0 : eight_digits(magnitude / eight),
+                   low = eight_digits(magnitude % eight);
+    const bl_uint128 digits = (bl_uint128)low << 64 | high;
+    const size_t zeros =
+        (size_t)(high ? __builtin_ctzll(high) : 64 + __builtin_ctzll(low | UINT64_C(1) << 63)) / 8;
+    const size_t skipped = BL_MIN(zeros, most_zeros);
+    write_digits(out, digits, skipped);
+    out += sizeof digits - skipped - scale;
     if (scale == 0) return out;
     *out++ = (uint8_t)mark;
-    memcpy(out, digits + NARROW_BYTES - scale, NARROW_BYTES);
+    write_digits(out, digits, sizeof digits - scale);
     return out + scale;
 }
 
 static void append_number(bl_buffer *text, bl_decimal number) {
-    if (number.units != (int64_t)number.units || number.scale < 0 || number.scale > BL_NARROW_DIGITS_MAX) {
+    if (number.units != (int64_t)number.units || number.scale < 0 || number.scale > BL_PRINT_SCALE_MAX) {
         bl_decimal_format(text, number);
         return;
     }
@@ -71,10 +64,11 @@ static void append_number(bl_buffer *text, bl_decimal number) {
         (size_t)(bl_print_units(out, (int64_t)number.units, (size_t)number.scale, '.') - text->bytes);
 }
 
-/* Programs fill edited fields through their groups too, as in "789.09    " for 9(8).99. */
-static bool read_edited(const bl_text_plan *plan, const bl_field *field, const uint8_t *bytes,
-                        bl_int128 *units) {
-    if (bl_edit_read_number(field, plan->encoding, bytes, units)) return true;
+/* Programs fill edited fields through their groups too, and not as MOVE would. */
+
+/* "789.09     " for 9(8).99 */
+static bool read_unaligned(const bl_text_plan *plan, const bl_field *field, const uint8_t *bytes,
+                           bl_int128 *units) {
     const bl_range capacity = bl_number_capacity(&field->number);
     bl_buffer shown = {0};
     bl_decimal number;
@@ -87,6 +81,25 @@ static bool read_edited(const bl_text_plan *plan, const bl_field *field, const u
     if (ok) *units = number.units;
     bl_buffer_free(&shown);
     return ok;
+}
+
+/* "  12+" for ZZZ9- */
+static bool read_with_plus(const bl_text_plan *plan, const bl_field *field, const uint8_t *bytes,
+                           bl_int128 *units) {
+    const uint8_t *plus = memchr(bytes, plan->encoding->from_ascii['+'], field->size);
+    uint8_t mended[BL_EDIT_SYMBOLS_MAX];
+    BL_TRY(plus && field->edit_symbols && strchr(field->edit_symbols, '-'));
+    memcpy(mended, bytes, field->size);
+    mended[plus - bytes] = plan->encoding->from_ascii['-'];
+    BL_TRY(bl_edit_read_number(field, plan->encoding, mended, units));
+    *units = -*units;
+    return true;
+}
+
+static bool read_edited(const bl_text_plan *plan, const bl_field *field, const uint8_t *bytes,
+                        bl_int128 *units) {
+    return bl_edit_read_number(field, plan->encoding, bytes, units) ||
+           read_with_plus(plan, field, bytes, units) || read_unaligned(plan, field, bytes, units);
 }
 
 /* Values */

@@ -45,7 +45,7 @@ static bool read_numeral(const storing *s) {
             s, "may have either decimals or thousands",
             "Say which mark starts the decimals: --decimal point or --decimal comma, or in a job the "
             "file's \"decimal\".");
-    return !numeral->has_exponent || is_float || notation->is_json ||
+    return !numeral->is_rounded || is_float || notation->is_json ||
            refuse(s, "has an exponent, and has probably lost digits",
                   "Spreadsheets save long numbers so. Give the column a number format, and save it again.");
 }

@@ -5,8 +5,12 @@
 
 #include "engine/io/text/names.h"
 #include "engine/io/text/print.h"
+#include "engine/record/national.h"
 
 typedef enum { TEXT, BINARY, THE_REST, RANKS } rank;
+
+/* What the views so far have said about a byte. */
+enum { OPEN, BLANK, SETTLED };
 
 static rank rank_of(const bl_column *column) {
     const bl_field *field = column->cell.field;
@@ -39,18 +43,37 @@ static bool means_wanted(bl_filler *f, const bl_column *column, const uint8_t *b
     return texts->size == 2 * size && (size == 0 || memcmp(texts->bytes, texts->bytes + size, size) == 0);
 }
 
+/* A hexadecimal float that is not normalized has its digits elsewhere than in `wanted`. Those that a text
+ * view leaves open are spaces or LOW-VALUES. */
+static bool complete_float(bl_filler *f, const bl_column *column, const uint8_t *settled, uint8_t *merged) {
+    unsigned open = 0;
+    for (size_t i = 0; i < column->size; i++)
+        open |= (unsigned)(settled[i] != SETTLED) << i;
+    for (unsigned spaces = open;; spaces = (spaces - 1) & open) {
+        for (size_t i = 0; i < column->size; i++)
+            if (settled[i] != SETTLED) merged[i] = spaces >> i & 1 ? f->plan->space : 0;
+        if (means_wanted(f, column, merged)) return true;
+        BL_TRY(spaces > 0);
+    }
+}
+
 static bool store_view(bl_filler *f, const bl_column *column, uint8_t *record) {
     BL_TRY(spell(f, column));
     uint8_t *bytes = record + column->cell.offset, *settled = f->settled.bytes + column->cell.offset;
     const uint8_t *wanted = f->wanted.bytes;
     f->merged.size = 0;
     uint8_t *merged = bl_buffer_extend(&f->merged, column->size);
-    for (size_t i = 0; i < column->size; i++)
-        merged[i] = settled[i] ? bytes[i] : wanted[i];
-    const bool agrees = means_wanted(f, column, merged);
+    for (size_t i = 0; i < column->size; i++) {
+        const bool may_be_wanted = settled[i] == OPEN || wanted[i] == f->plan->space;
+        merged[i] = settled[i] == SETTLED ? bytes[i] : may_be_wanted ? wanted[i] : 0;
+    }
+    const bool agrees = means_wanted(f, column, merged) || (column->cell.field->kind == BL_FIELD_FLOAT &&
+                                                            complete_float(f, column, settled, merged));
     memcpy(bytes, agrees ? merged : wanted, column->size);
-    memset(settled, true,
-           rank_of(column) == TEXT ? bl_trimmed_size(bytes, column->size, f->plan->space) : column->size);
+    const size_t said =
+        rank_of(column) == TEXT ? bl_trimmed_size(bytes, column->size, f->plan->space) : column->size;
+    for (size_t i = 0; i < column->size; i++)
+        settled[i] = i < said || settled[i] == SETTLED ? SETTLED : BLANK;
     return true;
 }
 
@@ -78,14 +101,22 @@ static bool fail_contradiction(const bl_filler *f, const bl_column *column, cons
                         f->notation->is_json ? "write null for" : "empty");
 }
 
+/* It may lie over a FILLER's VALUE. National spaces leave a text view empty only in ASCII. */
+static void clear_view(const bl_filler *f, const bl_column *column, uint8_t *bytes) {
+    const bool is_national = column->cell.field->kind == BL_FIELD_NATIONAL;
+    if (is_national && !f->plan->encoding->is_ebcdic)
+        bl_national_fill_spaces(bytes, column->size);
+    else
+        memset(bytes, is_national ? 0 : f->plan->space, column->size);
+}
+
 bool bl_views_store(bl_filler *f, const bl_form *form, uint8_t *record) {
     f->settled.size = 0;
-    memset(bl_buffer_extend(&f->settled, f->file->length), false, f->file->length);
-    /* An empty view may lie over a FILLER's VALUE. */
+    memset(bl_buffer_extend(&f->settled, f->file->length), OPEN, f->file->length);
     BL_EACH (column, f->plan->columns)
         if (column->cell.is_ambiguous && value_of(f, column)->giving == BL_EMPTY &&
             bl_column_is_in(column, form))
-            memset(record + column->cell.offset, f->plan->space, column->size);
+            clear_view(f, column, record + column->cell.offset);
     for (rank r = 0; r < RANKS; r++)
         BL_EACH (column, f->plan->columns)
             if (is_given_view(f, column) && rank_of(column) == r) BL_TRY(store_view(f, column, record));
