@@ -4,9 +4,9 @@
 #include "cli/print.h"
 #include "engine/base/suggest.h"
 
-static const cli_command *const COMMANDS[] = {&cli_run,    &cli_check,  &cli_status, &cli_history,
-                                              &cli_gen,    &cli_layout, &cli_view,   &cli_export,
-                                              &cli_import, &cli_compare};
+static const cli_command *const COMMANDS[] = {&cli_run,    &cli_check,  &cli_status,  &cli_history,
+                                              &cli_gen,    &cli_layout, &cli_inspect, &cli_view,
+                                              &cli_export, &cli_import, &cli_compare};
 
 static void print_overview(bl_arena *arena, FILE *out) {
     cli_table table = {.arena = arena, .alignments = "ll", .indent = "  "};

@@ -6,12 +6,13 @@
 #include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/ioctl.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "engine/base/source.h"
 
-enum { COLUMN_GAP = 2, EXCERPT_SIDE_BYTES = 100 };
+enum { COLUMN_GAP = 2, PRINTER_COLUMNS = 132, PROSE_COLUMNS_MAX = 100, EXCERPT_SIDE_BYTES = 100 };
 
 static bool continues_character(char c) {
     return (c & 0xC0) == 0x80;
@@ -152,6 +153,32 @@ static size_t width_of(const char *text) {
     for (; *text; text++)
         width += !continues_character(*text);
     return width;
+}
+
+size_t cli_screen_columns(void) {
+    struct winsize screen = {0};
+    return ioctl(STDOUT_FILENO, TIOCGWINSZ, &screen) == 0 && screen.ws_col ? screen.ws_col : PRINTER_COLUMNS;
+}
+
+/* The bytes of as many words as fit, and at least one. */
+static size_t fitting_words(const char *text, size_t columns) {
+    size_t size = strcspn(text, " ");
+    for (size_t i = 0, width = 0; width <= columns; width += !continues_character(text[i++])) {
+        if (!text[i]) return i;
+        if (text[i] == ' ') size = i;
+    }
+    return size;
+}
+
+void cli_print_hanging(const char *label, size_t label_columns, const char *text) {
+    const size_t margin = label_columns + 2 * COLUMN_GAP;
+    const size_t columns = BL_MAX(BL_MIN(cli_screen_columns(), PROSE_COLUMNS_MAX), 2 * margin) - margin;
+    for (; *text; text += strspn(text, " "), label = "") {
+        const size_t size = fitting_words(text, columns);
+        cli_print_line("%*s%-*s%.*s", COLUMN_GAP, "", (int)label_columns + COLUMN_GAP, label, (int)size,
+                       text);
+        text += size;
+    }
 }
 
 static const size_t *column_widths(const cli_table *table, size_t columns) {

@@ -12,6 +12,10 @@ void cli_print_error(const bl_error *error);
 void cli_print_note(void *listener, const char *text);
 /* A line of UTF-8 on standard output, with control characters shown harmlessly. */
 BL_PRINTF(1) void cli_print_line(const char *format, ...);
+/* Prose beside a label, broken into lines that fit the screen. */
+void cli_print_hanging(const char *label, size_t label_columns, const char *text);
+/* The terminal's, or a line printer's. */
+size_t cli_screen_columns(void);
 
 /* Makes a closed pipe or a file size limit fail the write, where it would have killed the process. */
 void cli_output_start(void);

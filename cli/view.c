@@ -4,10 +4,9 @@
 #include "cli/commands.h"
 #include "cli/file_options.h"
 #include "cli/print.h"
+#include "cli/recovery.h"
 #include "cli/view_pages.h"
-#include "engine/io/path.h"
 #include "engine/record/key_names.h"
-#include "merge/publish.h"
 
 #define NOT_GIVEN UINT64_MAX
 
@@ -132,8 +131,7 @@ static bool show(cli_call *call, const view_arguments *given, const bl_file *fil
     BL_TRY(!given->fields || choose_fields(call, &review, given->fields, &pages.cells));
     BL_TRY(!given->find || choose_key(call, given, &browsing));
 
-    const char *resolved = bl_path_identify(call->arena, file->path).resolved;
-    BL_TRY(bl_publish_recover(call->arena, (bl_paths){&resolved, 1}, cli_print_note, NULL, call->error));
+    BL_TRY(cli_recover_file(call, file->path));
     bl_browsed result;
     const bool ok = bl_browse(call->arena, &browsing, &result, call->error);
     cli_pages_flush(&pages);

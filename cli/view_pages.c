@@ -1,12 +1,9 @@
 #include "cli/view_pages.h"
 
-#include <sys/ioctl.h>
-#include <unistd.h>
-
 #include "cli/print.h"
 #include "engine/record/show.h"
 
-enum { PAGE_RECORDS = 1000, PAGE_BYTES = 256 << 10, PRINTER_COLUMNS = 132 };
+enum { PAGE_RECORDS = 1000, PAGE_BYTES = 256 << 10 };
 
 typedef struct {
     cli_pages *pages;
@@ -145,9 +142,11 @@ static void add_all_fields(printer *p) {
 static void print_list(printer *p) {
     const bl_shown_record *record = p->record;
     p->table = (cli_table){.arena = &p->pages->arena, .alignments = "lll", .indent = "  "};
-    if (!p->pages->are_chosen) add_all_fields(p);
+    const bool has_fields = !record->flaw || !p->pages->file->format->is_text;
+    if (has_fields && !p->pages->are_chosen) add_all_fields(p);
     BL_EACH (cell, p->pages->cells) {
-        if (!p->pages->are_chosen || !bl_cell_is_present(cell, p->form, record->bytes)) continue;
+        if (!has_fields || !p->pages->are_chosen || !bl_cell_is_present(cell, p->form, record->bytes))
+            continue;
         bl_buffer_append_text(&p->text, cell->name);
         add_field_row(p, cell->field, cell->offset);
     }
@@ -216,11 +215,6 @@ static void add_row(printer *p, bl_cells columns, cli_table *notes) {
     }
 }
 
-static size_t screen_columns(void) {
-    struct winsize screen = {0};
-    return ioctl(STDOUT_FILENO, TIOCGWINSZ, &screen) == 0 && screen.ws_col ? screen.ws_col : PRINTER_COLUMNS;
-}
-
 /* Settles an undecided form, and prints only if that is a table. */
 static void print_table(printer *p) {
     cli_pages *pages = p->pages;
@@ -233,10 +227,10 @@ static void print_table(printer *p) {
         add_row(p, columns, &notes);
     }
     if (pages->form == CLI_FORM_UNDECIDED)
-        pages->form =
-            pages->records.count > 1 && columns.count > 0 && cli_table_width(&p->table) <= screen_columns()
-                ? CLI_FORM_TABLE
-                : CLI_FORM_LIST;
+        pages->form = pages->records.count > 1 && columns.count > 0 &&
+                              cli_table_width(&p->table) <= cli_screen_columns()
+                          ? CLI_FORM_TABLE
+                          : CLI_FORM_LIST;
     if (pages->form != CLI_FORM_TABLE) return;
     if (pages->printed++) putchar('\n');
     cli_table_print(&p->table, stdout);

@@ -1,5 +1,6 @@
 #include "engine/io/review.h"
 
+#include "engine/io/pipe.h"
 #include "engine/record/float.h"
 #include "engine/record/national.h"
 #include "engine/record/show.h"
@@ -53,7 +54,10 @@ bool bl_review_read(const bl_review *review, const bl_input *input, uint64_t fir
     const bool are_all_read = bl_input_read(input, NULL, first, count, records, &flaw);
     for (size_t i = 0; i < count; i++, records += review->file->stride) {
         const bool is_read = are_all_read || bl_input_read(input, NULL, first + i, 1, records, &flaw);
-        BL_TRY(is_read || bl_input_read(&lenient, NULL, first + i, 1, records, error));
+        if (!is_read && review->file->format->is_text)
+            bl_layout_blank(review->file->layout, records, review->file->stride);
+        else
+            BL_TRY(is_read || bl_input_read(&lenient, NULL, first + i, 1, records, error));
         is_flawed[i] = !is_read || !verify_shape(review, records, &flaw);
     }
     return true;
@@ -71,11 +75,19 @@ uint32_t bl_review_placed_bytes(const bl_review *review, const uint8_t *record, 
     const bl_file *file = review->file;
     uint32_t size = BL_MIN(bl_record_kept_length(file, record), file->length);
     if (!is_flawed) return size;
+    if (file->format->is_text) return 0; /* A row is read whole or not at all. */
     const bl_form *form = bl_shape_form(&file->shape, record);
     BL_EACH (c, review->counters)
         if (form->moves && (!c->view || c->view == form->view))
             size = BL_MIN(size, c->first_entry->table->offset);
     return size;
+}
+
+uint64_t bl_rereadable_bytes(const char *path) {
+    struct stat status;
+    const bool is_file =
+        !bl_path_names_stream(path, BL_STANDARD_INPUT) && stat(path, &status) == 0 && S_ISREG(status.st_mode);
+    return is_file ? (uint64_t)status.st_size : 0;
 }
 
 bool bl_field_is_valid(const bl_field *field, const uint8_t *bytes) {

@@ -1,5 +1,6 @@
 /* Reads records for people to look at, where one that contradicts its layout is marked and not refused. Such
- * a flaw is the whole record's: it is too short, has a bad counter or is of no type. Any thread may read. */
+ * a flaw is the whole record's: it is too short, has a bad counter, is of no type, or is a row of text that
+ * cannot be stored. Any thread may read. */
 #pragma once
 
 #include "engine/io/input.h"
@@ -20,6 +21,9 @@ bool bl_review_read(const bl_review *review, const bl_input *input, uint64_t fir
 void bl_review_explain(const bl_review *review, const bl_input *input, uint64_t record, bl_error *flaw);
 /* How many of a record's first bytes were stored, and are known to be at their fields' offsets. */
 uint32_t bl_review_placed_bytes(const bl_review *review, const uint8_t *record, bool is_flawed);
+
+/* The size of a file that can be opened again; 0 for a pipe or standard input. */
+uint64_t bl_rereadable_bytes(const char *path);
 
 /* False for the kinds of field that may hold any bytes. */
 BL_INLINE bool bl_field_can_be_invalid(const bl_field *field) {

@@ -54,13 +54,6 @@ void bl_browser_meet(bl_browser *b, size_t row) {
     b->result->has_more = !browsing->show(browsing->listener, &shown);
 }
 
-uint64_t bl_browser_file_bytes(const bl_browser *b) {
-    struct stat status;
-    const bool is_file =
-        strcmp(b->file->path, "-") != 0 && stat(b->file->path, &status) == 0 && S_ISREG(status.st_mode);
-    return is_file ? (uint64_t)status.st_size : 0;
-}
-
 static bool show_counted(bl_browser *b, uint64_t end) {
     bl_browsed *result = b->result;
     end = BL_MIN(end, b->input.records);
@@ -81,7 +74,7 @@ static bool show_by_number(bl_browser *b) {
     const uint64_t skip = b->browsing->skip, end = saturated_sum(skip, b->browsing->count);
     /* One more tells whether there are more. */
     const uint64_t wanted = saturated_sum(end, 1), first = BL_MIN(wanted, saturated_sum(skip, FIRST_RECORDS));
-    bl_browser_open(b, bl_browser_file_bytes(b) > 0 ? first : wanted);
+    bl_browser_open(b, bl_rereadable_bytes(b->file->path) > 0 ? first : wanted);
     BL_TRY(show_counted(b, end));
     if (!b->result->has_more && b->input.is_partial && b->input.records < wanted) {
         bl_browser_open(b, wanted);

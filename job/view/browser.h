@@ -35,7 +35,5 @@ bool bl_browser_read(bl_browser *browser, const bl_input *input, uint64_t first,
 bl_record_place bl_batch_place(const bl_batch *batch, size_t row);
 /* Counts a record of the batch, and shows it unless it is skipped. Sets `has_more` if it is one too many. */
 void bl_browser_meet(bl_browser *browser, size_t row);
-/* The size of a file that can be opened again, or 0. */
-uint64_t bl_browser_file_bytes(const bl_browser *browser);
 
 bool bl_browser_search(bl_browser *browser);

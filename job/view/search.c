@@ -176,7 +176,7 @@ bool bl_browser_search(bl_browser *b) {
     uint64_t position = 0;
     BL_TRY(approach(&s,
                     !b->browsing->is_unsorted && bl_window_suits(b->file) &&
-                        bl_browser_file_bytes(b) > SMALL_FILE_BYTES,
+                        bl_rereadable_bytes(b->file->path) > SMALL_FILE_BYTES,
                     &position));
     BL_TRY((!s.is_lost || approach(&s, false, &position)) && scan(&s, position));
     b->result->before = neighbour(&s, &s.before);
