@@ -3,7 +3,6 @@
  * sent <= claimed <= filled <= sent + the size of the ring */
 #include "merge/packer.h"
 
-#include <errno.h>
 #include <pthread.h>
 #include <stdlib.h>
 
@@ -11,9 +10,8 @@
 #include "engine/io/blocks.h"
 #include "engine/io/compression.h"
 #include "engine/io/pipe.h"
-#include "partition/conveyor.h"
 
-enum { PIECE_BYTES = 1 << 20, SPARE_PIECES = 4, CHUNK_BYTES = 256 << 10 };
+enum { PIECE_BYTES = 1 << 20, SPARE_PIECES = 4 };
 
 typedef struct {
     bl_buffer flat, member;
@@ -163,47 +161,15 @@ bool bl_packer_reader_has_left(const bl_packer *packer) {
     return packer->reader_has_left;
 }
 
-typedef struct {
-    bl_packer *packer;
-    bl_extent extent;
-    bl_checksum *found;
-} copying;
-
-static bool read_chunk(void *job, void *worker, uint64_t number, bl_error *error) {
-    const bl_extent *extent = &((copying *)job)->extent;
-    bl_buffer *chunk = worker;
-    const size_t size = BL_MIN(extent->size - number * CHUNK_BYTES, CHUNK_BYTES);
-    chunk->size = 0;
-    bl_transfer transfer = {extent->fd, false, bl_buffer_extend(chunk, size), size,
-                            extent->offset + number * CHUNK_BYTES};
-    bl_io_move(NULL, &transfer);
-    chunk->size = transfer.done;
-    return transfer.error_number == 0 ||
-           bl_fail_system(error, BL_RC_FAILED, transfer.error_number, "read", extent->path);
+static bool append_chunk(void *packer, const uint8_t *bytes, size_t size_bytes, bl_error *error) {
+    return bl_packer_append(packer, bytes, size_bytes, error) && !bl_packer_reader_has_left(packer);
 }
 
-static bool append_chunk(void *job, void *worker, uint64_t number, bl_error *error) {
-    (void)number;
-    const copying *c = job;
-    const bl_buffer *chunk = worker;
-    bl_checksum_add(c->found, chunk->bytes, chunk->size);
-    return bl_packer_append(c->packer, chunk->bytes, chunk->size, error) && !c->packer->reader_has_left;
-}
-
-static void push_chunk(void *job, void *worker) {
-    (void)worker;
-    bl_packer_push(((copying *)job)->packer);
-}
-
-static void close_chunk(void *worker) {
-    bl_buffer_free(worker);
+static void push_chunk(void *packer) {
+    bl_packer_push(packer);
 }
 
 bool bl_packer_copy(bl_packer *packer, bl_extent extent, bl_checksum *found, bl_error *error) {
-    *found = (bl_checksum){0};
-    return bl_conveyor_run(&(bl_conveyor){&(copying){packer, extent, found},
-                                          (extent.size + CHUNK_BYTES - 1) / CHUNK_BYTES,
-                                          packer->target.threads, packer->target.stop, sizeof(bl_buffer),
-                                          read_chunk, append_chunk, push_chunk, close_chunk},
-                           error);
+    return bl_extent_copy(extent, (bl_extent_sink){packer, append_chunk, push_chunk}, packer->target.threads,
+                          packer->target.stop, found, error);
 }

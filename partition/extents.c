@@ -11,7 +11,7 @@ enum { CHUNK_BYTES = 256 << 10 };
 
 typedef struct {
     bl_extent extent;
-    bl_writer *copy;
+    bl_extent_sink sink;
     bl_checksum found;
 } reading;
 
@@ -41,48 +41,61 @@ static bool take_chunk(void *job, void *worker, uint64_t number, bl_error *error
     reading *r = job;
     const chunk *c = worker;
     bl_checksum_join(&r->found, c->checksum);
-    return !r->copy || bl_writer_append(r->copy, c->bytes.bytes, c->bytes.size, error);
+    return !r->sink.target || r->sink.append(r->sink.target, c->bytes.bytes, c->bytes.size, error);
 }
 
 static void push_copy(void *job, void *worker) {
     (void)worker;
-    if (((reading *)job)->copy) bl_writer_push(((reading *)job)->copy);
+    const bl_extent_sink *sink = &((reading *)job)->sink;
+    if (sink->target) sink->push(sink->target);
 }
 
 static void close_chunk(void *worker) {
     bl_buffer_free(&((chunk *)worker)->bytes);
 }
 
-static bool read_chunks(reading *r, size_t threads, const bl_stop *stop, bl_error *error) {
-    return bl_conveyor_run(&(bl_conveyor){r, (r->extent.size + CHUNK_BYTES - 1) / CHUNK_BYTES, threads, stop,
-                                          sizeof(chunk), read_chunk, take_chunk, push_copy, close_chunk},
-                           error);
-}
-
-bool bl_extent_read(const bl_work *work, bl_extent extent, bl_writer *copy, bl_checksum *found,
-                    bl_error *error) {
-    reading r = {extent, copy};
-    const bool ok = read_chunks(&r, work->threads, work->context.stop, error);
+bool bl_extent_copy(bl_extent extent, bl_extent_sink sink, size_t threads, const bl_stop *stop,
+                    bl_checksum *found, bl_error *error) {
+    reading r = {extent, sink};
+    const bool ok =
+        bl_conveyor_run(&(bl_conveyor){&r, (extent.size + CHUNK_BYTES - 1) / CHUNK_BYTES, threads, stop,
+                                       sizeof(chunk), read_chunk, take_chunk, push_copy, close_chunk},
+                        error);
     *found = r.found;
     return ok;
 }
 
+static bool append_to_writer(void *writer, const uint8_t *bytes, size_t size_bytes, bl_error *error) {
+    return bl_writer_append(writer, bytes, size_bytes, error);
+}
+
+static void push_writer(void *writer) {
+    bl_writer_push(writer);
+}
+
+bool bl_extent_read(const bl_work *work, bl_extent extent, bl_writer *copy, bl_checksum *found,
+                    bl_error *error) {
+    return bl_extent_copy(extent, (bl_extent_sink){copy, append_to_writer, push_writer}, work->threads,
+                          work->context.stop, found, error);
+}
+
 struct bl_preview {
-    reading reading;
+    bl_extent extent;
+    bl_checksum found;
     bl_stop stop;
     pthread_t thread;
 };
 
 static void *preview_chunks(void *started) {
     bl_preview *preview = started;
-    read_chunks(&preview->reading, 1, &preview->stop, &(bl_error){0});
+    bl_extent_copy(preview->extent, (bl_extent_sink){0}, 1, &preview->stop, &preview->found, &(bl_error){0});
     return NULL;
 }
 
 bl_preview *bl_preview_start(const char *path, uint64_t offset, uint64_t size) {
     bl_preview *preview = bl_allocated(calloc(1, sizeof *preview));
     const bl_extent extent = {open(path, O_RDONLY | O_NOFOLLOW | O_CLOEXEC), path, offset, size};
-    preview->reading = (reading){extent};
+    preview->extent = extent;
     if (extent.fd >= 0 && pthread_create(&preview->thread, NULL, preview_chunks, preview) == 0)
         return preview;
     if (extent.fd >= 0) close(extent.fd);
@@ -95,8 +108,8 @@ bl_checksum bl_preview_end(bl_preview **started, bool is_wanted) {
     if (!preview) return (bl_checksum){0};
     preview->stop = !is_wanted;
     pthread_join(preview->thread, NULL);
-    close(preview->reading.extent.fd);
-    const bl_checksum found = preview->reading.found;
+    close(preview->extent.fd);
+    const bl_checksum found = preview->found;
     free(preview);
     *started = NULL;
     return found;

@@ -10,7 +10,17 @@ typedef struct {
     uint64_t offset, size;
 } bl_extent;
 
-/* Appends it to `copy`, unless that is NULL. `found` is short where the file is. */
+/* Takes bytes in order from one thread at a time, like a conveyor's `pass`, and then pushes from any. */
+typedef struct {
+    void *target;
+    bool (*append)(void *target, const uint8_t *bytes, size_t size_bytes, bl_error *error);
+    void (*push)(void *target);
+} bl_extent_sink;
+
+/* `sink` may be zeroed. `found` is short where the file is. */
+bool bl_extent_copy(bl_extent extent, bl_extent_sink sink, size_t threads, const bl_stop *stop,
+                    bl_checksum *found, bl_error *error);
+/* The same on a step's threads, into `copy` unless that is NULL. */
 bool bl_extent_read(const bl_work *work, bl_extent extent, bl_writer *copy, bl_checksum *found,
                     bl_error *error);
 

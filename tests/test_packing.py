@@ -241,7 +241,7 @@ def test_an_archive_is_named(copy):
     assert "unzip -p" in copy("a.zip", b"PK\x03\x04" + FLAT[4:], expect=12)
 
 
-@pytest.mark.parametrize("blksize", [9, 14, 60, 800, 27998, 32760])
+@pytest.mark.parametrize("blksize", [9, 14, 60, 800, 27998, 32760, 32761, 262144])
 def test_blocks_are_filled_and_only_long_records_span(copy, blksize):
     records = make_records(200, [6, 7, 51, 52, 53, 791, 792, 793, 2000] * 3 + [32752, 32753, 70_000])
     arrived = make_blocks(records, 1000, spans_all=True)

@@ -6,7 +6,7 @@
 #include "engine/base/suggest.h"
 #include "engine/io/format.h"
 
-enum { BLOCK_BYTES_MIN = 9, BLOCK_BYTES_USUAL = 27998, BLOCK_BYTES_MAX = 32760 };
+enum { BLOCK_BYTES_MIN = 9, BLOCK_BYTES_USUAL = 27998, BLOCK_BYTES_MAX = 262144 };
 
 static const char *const NAMES[] = {BL_FILE_SETTINGS(BL_SETTING_NAME, )};
 
