@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
+import compare
 import text
 from contenders import COMPOUND, INTEREST, STOCK, STOCK_COUNT, UPDATE, Job, Workshop
 from timing import BenchError, Contender, execute, race
@@ -231,4 +232,5 @@ CASES: dict[str, Callable[[Bench], Iterator[Row]]] = {
     "checkpoints": Bench.checkpoints,
     "export": text.export,
     "import": text.import_,
+    "compare": compare.compare,
 }

@@ -1,12 +1,14 @@
 """`bline compare`: random files against a model, and then each rule by itself."""
 
 import csv
+import gzip
 import io
 import json
 import os
 import random
 import struct
 from decimal import Decimal
+from itertools import zip_longest
 from pathlib import Path
 
 import pytest
@@ -286,6 +288,25 @@ def test_lines_against_fixed_records(compare):
     assert found(report) == [("A", "c", "d", "")]
 
 
+@pytest.mark.parametrize(
+    ("form", "text"),
+    [("csv", b"K,T,N\nB,x,2.5\nA,,-1\n"), ("jsonl", b'{"K":"A","T":"","N":-1}\n{"K":"B","T":"x","N":2.5}\n')],
+)
+def test_text_files_have_neither_filler_nor_low_values(compare, form, text):
+    copybook = "01 R. 05 K PIC X. 05 T PIC X(2). 05 FILLER PIC X. 05 N PIC S9V99 COMP-3."
+    old = ebcdic("A\0\0?") + packed(-100, 2) + ebcdic("Bx\0?") + packed(249, 2)
+    report = compare(copybook, old, text, "--key=K", "--old-encoding=cp037", f"--new-format={form}")
+    assert found(report) == [("N", "2.49", "2.50", "0.01")]
+
+
+def test_a_compressed_file_against_standard_input(bline, tmp_path):
+    (tmp_path / "x.cpy").write_text(KEYED)
+    (tmp_path / "old.gz").write_bytes(gzip.compress(b"BB02AA01"))
+    options = ["--layout=x.cpy", "--key=K", "--differences=-"]
+    result = bline("compare", *options, "old.gz", "-", cwd=tmp_path, input="AA01BB03")
+    assert (result.returncode, result.stdout.splitlines()[1:]) == (4, ["BB,1,2,different,V,2,3,1"])
+
+
 def test_groups_in_the_terms(compare):
     copybook = "01 R. 05 G. 10 A PIC 9. 10 B PIC 9. 05 H. 10 C PIC 9. 10 D PIC 9. 05 E PIC 9."
     report = compare(
@@ -378,6 +399,33 @@ def test_one_difference_is_reported_once(compare, options, expected):
     copybook = """01 R. 05 WHEN-MADE PIC 9(4). 05 AS-TEXT REDEFINES WHEN-MADE PIC X(4).
         05 PARTS REDEFINES WHEN-MADE. 10 MM PIC 99. 10 DD PIC 99."""
     assert [row[0] for row in found(compare(copybook, b"0101", b"0202", *options))] == expected
+
+
+def test_many_tables_in_typed_views(compare):
+    copybook = """01 HEAD. 05 KIND PIC X. 05 WORDS PIC X(10).
+        01 LIST. 05 FILLER PIC X. 05 N PIC 9. 05 P PIC S9(5) COMP-3 OCCURS 0 TO 3 DEPENDING ON N."""
+    rng = random.Random(1)
+
+    def record():
+        return (
+            None if rng.random() < 0.2 else [rng.randint(-1, 1) for _ in range(rng.choice([0, 2, 2, 2, 3]))]
+        )
+
+    def stored(prices, encoding):
+        if prices is None:
+            return "Hsome words".encode(encoding)
+        entries = b"".join(map(packed, prices))
+        return f"L{len(prices)}".encode(encoding) + entries + rng.randbytes(9 - len(entries))
+
+    old, new = [record() for _ in range(3000)], [record() for _ in range(3100)]
+    files = b"".join(stored(each, "cp037") for each in old), b"".join(stored(each, "ascii") for each in new)
+    options = ["--old-encoding=cp037", "--depending=full", '--type=HEAD: KIND = "H"', "--type=LIST: OTHER"]
+    report = compare(copybook, *files, *options)
+    assert report["identical"] == sum(a == b for a, b in zip(old, new, strict=False))
+    lists = [(a, b) for a, b in zip(old, new, strict=False) if None not in (a, b)]
+    different = sum(x != y for a, b in lists for x, y in zip_longest(a, b))
+    total = sum(sum(each or []) for each in new) - sum(sum(each or []) for each in old)
+    assert figures(report, "different", "total")["P"] == (different, str(total))
 
 
 # Results

@@ -398,9 +398,12 @@ static const char *show_amount(bl_comparer *c, const finding *f) {
     for (bl_hand hand = 0; hand < BL_HANDS; hand++)
         if (f->bytes[hand] && !bl_judge_read_number(j, f->item, hand, f->bytes[hand], &numbers[hand]))
             return NULL;
-    const int scale = bl_judge_subtract(j, numbers);
+    bl_decimal amount = {.scale = bl_judge_subtract(j, numbers)};
     c->amount.size = 0;
-    bl_big_format(&c->amount, j->amount, scale);
+    if (bl_big_get(j->amount, &amount.units))
+        bl_decimal_format(&c->amount, amount);
+    else
+        bl_big_format(&c->amount, j->amount, amount.scale);
     return bl_buffer_text(&c->amount);
 }
 

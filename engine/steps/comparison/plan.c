@@ -229,7 +229,7 @@ static void add_counter(const planner *p, const bl_entry_guard *left, const bl_e
 
 static bool guards_agree(const planner *p, const bl_entry_guard *left, const bl_entry_guard *right) {
     for (; left && right && left->entry == right->entry; left = left->outer, right = right->outer)
-        add_counter(p, left, right);
+        if (left->entry == 0) add_counter(p, left, right);
     return !left && !right;
 }
 
