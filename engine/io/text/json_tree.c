@@ -26,7 +26,8 @@ static bool has_key(const bl_field *field) {
     return field->name && !is_lone_record;
 }
 
-static bl_json_node *child_at(builder *b, bl_json_node *parent, size_t index, const bl_field *field) {
+__attribute__((returns_nonnull)) static bl_json_node *child_at(builder *b, bl_json_node *parent, size_t index,
+                                                               const bl_field *field) {
     if (index == parent->children.count) {
         const bl_json_node node = {.field = field, .view = bl_shape_view_of(b->shape, field)};
         BL_PUSH(b->arena, parent->children, bl_arena_copy(b->arena, &node, sizeof node));
@@ -71,17 +72,18 @@ static void name_members(builder *b, bl_json_node *object) {
 static size_t add_field(builder *b, holder h, size_t member, const bl_field *field, size_t depth) {
     if (field->level == BL_LEVEL_RENAMES || (!field->name && field->kind != BL_FIELD_GROUP)) return member;
     const size_t inner_depth = depth + (field->occurs > 0);
+    const bool is_member = has_key(field);
     size_t next = member;
     for (uint32_t entry = 0; entry < BL_MAX(field->occurs, 1); entry++) {
         if (field->occurs) b->tables[depth] = field, b->entries[depth] = entry;
-        bl_json_node *node = has_key(field) ? place(b, h, member, field, inner_depth) : NULL;
-        next = node ? 0 : member;
+        bl_json_node *node = is_member ? place(b, h, member, field, inner_depth) : h.object;
+        next = is_member ? 0 : member;
         BL_EACH (child, field->children)
-            next = add_field(b, node ? (holder){node, inner_depth} : h, next, *child, inner_depth);
-        if (node && field->kind == BL_FIELD_GROUP) name_members(b, node);
-        if (node && field->kind != BL_FIELD_GROUP) node->column = b->columns++;
+            next = add_field(b, is_member ? (holder){node, inner_depth} : h, next, *child, inner_depth);
+        if (is_member && field->kind == BL_FIELD_GROUP) name_members(b, node);
+        if (is_member && field->kind != BL_FIELD_GROUP) node->column = b->columns++;
     }
-    return has_key(field) ? member + 1 : next;
+    return is_member ? member + 1 : next;
 }
 
 bool bl_json_plan_make(bl_arena *arena, bl_file *file, bl_error *error) {

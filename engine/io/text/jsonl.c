@@ -29,7 +29,8 @@ static uint8_t *write_string(uint8_t *out, const bl_buffer *text) {
     return out;
 }
 
-BL_INLINE uint8_t *print_value(bl_printer *p, const bl_column *column, uint8_t *out) {
+__attribute__((nonnull)) BL_INLINE uint8_t *print_value(bl_printer *p, const bl_column *column,
+                                                        uint8_t *out) {
     uint8_t *end = NULL;
     if (column->kind != BL_COLUMN_TEXT)
         end = bl_print_number(p, column, out);
