@@ -1,0 +1,81 @@
+/* An input is settings, a copybook and a file's bytes. What is read, written and read again must be the same.
+ */
+#include <fcntl.h>
+#include <unistd.h>
+
+#include "merge/sink.h"
+#include "partition/intake.h"
+#include "tests/fuzz/harness.h"
+
+enum { RECORDS_BYTES_MAX = 1 << 18 }; /* Only so many are compared, to keep each run short. */
+
+typedef struct {
+    bl_input input;
+    uint8_t *records;
+    size_t count;
+} contents;
+
+static bool read_file(bl_arena *arena, const bl_file *file, contents *found, bl_error *error) {
+    BL_TRY(bl_intake_open(&found->input, file, (bl_intake){.threads = 1}, error));
+    found->count = BL_MIN(found->input.records, RECORDS_BYTES_MAX / file->stride);
+    found->records = bl_arena_alloc(arena, found->count * file->stride);
+    return bl_input_read(&found->input, NULL, 0, found->count, found->records, error);
+}
+
+/* Through standard output, since a sink syncs any other file. */
+static void write_file(const bl_file *file, const bl_buffer *frames) {
+    bl_error error = {0};
+    bl_file stream = *file;
+    stream.path = "-";
+    const int fd = open(file->path, O_WRONLY | O_CREAT | O_TRUNC, S_IRUSR | S_IWUSR);
+    bl_assert(dup2(fd, STDOUT_FILENO) >= 0 && close(fd) == 0);
+    bl_sink *sink = bl_sink_open(&stream, (bl_sink_options){0}, &error);
+    fuzz_require(sink && bl_sink_append(sink, frames->bytes, frames->size, &error) &&
+                     bl_sink_publish(sink, &error),
+                 &error);
+    bl_sink_close(sink);
+}
+
+static void verify_copy(bl_arena *arena, const bl_file *file, const contents *first,
+                        const bl_buffer *frames) {
+    bl_error error = {0};
+    contents second = {0};
+    bl_file copy = *file;
+    copy.path = "copy";
+    unlink(copy.path);
+    write_file(&copy, frames);
+    fuzz_require(read_file(arena, &copy, &second, &error), &error);
+    bl_assert(second.input.records == first->count);
+    for (size_t at = 0; at < first->count * file->stride; at += file->stride)
+        bl_assert(memcmp(first->records + at, second.records + at, file->length) == 0);
+    bl_input_close(&second.input);
+}
+
+static bool copy_file(bl_arena *arena, const bl_file *file, contents *first, bl_buffer *frames,
+                      bl_error *error) {
+    BL_TRY(read_file(arena, file, first, error));
+    const bl_encoder encoder = bl_encoder_make(file, &first->input);
+    if (file->format->heading) file->format->heading(&encoder, frames);
+    BL_TRY(bl_encode(&encoder, first->records, first->count, frames, error) == first->count);
+    verify_copy(arena, file, first, frames);
+    return true;
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
+    bl_arena arena = {0};
+    bl_error error = {0};
+    fuzz_input input = {data, size};
+    const bl_source settings = fuzz_take(&arena, &input, "settings");
+    const bl_source copybook = fuzz_take(&arena, &input, "x.cpy");
+    bl_file file = {"data", "data"};
+    contents first = {0};
+    bl_buffer frames = {0};
+    if (fuzz_describe(&arena, settings.text, &copybook, &file, &error) && file.stride <= RECORDS_BYTES_MAX) {
+        fuzz_save(file.path, input.bytes, input.size);
+        fuzz_explains(copy_file(&arena, &file, &first, &frames, &error), &error);
+    }
+    bl_input_close(&first.input);
+    bl_buffer_free(&frames);
+    bl_arena_free(&arena);
+    return 0;
+}
