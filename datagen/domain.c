@@ -64,6 +64,12 @@ static bool put(const bl_domain *domain, const bl_span *span, bl_uint128 index, 
     return fits;
 }
 
+uint8_t *bl_domain_add_value(bl_arena *arena, bl_domain *domain) {
+    uint8_t *bytes = bl_arena_alloc(arena, domain->field->size);
+    BL_PUSH(arena, domain->spans, (bl_span){BL_SPAN_ONE, 1, .bytes = bytes});
+    return bytes;
+}
+
 void bl_domain_put(const bl_domain *domain, const bl_span *span, bl_uint128 index, uint8_t *bytes) {
     bl_error error;
     bl_assert(put(domain, span, index, bytes, &error)); /* Both ends fit. */
@@ -181,11 +187,9 @@ const bl_domain *bl_domain_given(bl_domains given, const bl_field *field) {
 const bl_domain *bl_domain_of(bl_arena *arena, const bl_shape *shape, bl_domains given, const bl_field *view,
                               const bl_field *field) {
     const bl_domain *domain = bl_domain_given(given, field);
-    if (domain || !field->is_counter) return domain;
-    const bl_field *root = shape->layout->root;
+    if (domain || !field->first_counted) return domain;
     bl_range counts = {0, BL_MIN(bl_picture_range(field).high, BL_RECORD_BYTES_MAX)};
-    for (const bl_field *table = root; table; table = bl_field_next(root, table)) {
-        if (table->depending != field) continue;
+    for (const bl_field *table = field->first_counted; table; table = table->next_counted) {
         const bl_field *own_view = bl_shape_view_of(shape, table);
         if (view && own_view && own_view != view) continue;
         counts = (bl_range){BL_MAX(counts.low, table->occurs_min), BL_MIN(counts.high, table->occurs)};

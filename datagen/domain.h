@@ -32,6 +32,8 @@ const bl_domain *bl_domain_given(bl_domains given, const bl_field *field);
 const bl_domain *bl_domain_of(bl_arena *arena, const bl_shape *shape, bl_domains given, const bl_field *view,
                               const bl_field *field);
 
+/* Returns the place for its bytes. */
+uint8_t *bl_domain_add_value(bl_arena *arena, bl_domain *domain);
 /* Stores value number `index` of one of the domain's spans. */
 void bl_domain_put(const bl_domain *domain, const bl_span *span, bl_uint128 index, uint8_t *bytes);
 /* Each span is as likely as any other. */

@@ -2,13 +2,14 @@
 
 #include <string.h>
 
+#include "datagen/conditions.h"
+
 enum { RENAMES_LEVEL = 66 };
 
 /* A field that gets a value in each of its entries, or a table of groups. */
 typedef struct bl_fill_step {
     const bl_field *field;
-    const bl_domain *domain;
-    bl_choices choices;
+    bl_domain domain; /* Without spans, any valid value will do. */
     bl_fill_steps inner;
 } fill_step;
 
@@ -73,13 +74,14 @@ static void add_children(const planner *p, const bl_field *group, bool is_shown,
 
 /* Of the fields that another view hides, only those that were given values are filled. */
 static void add_field(const planner *p, const bl_field *field, bool is_shown, bl_fill_steps *table) {
-    fill_step step = {field, is_shown ? bl_domain_of(p->arena, p->shape, p->given, p->view, field)
-                                      : bl_domain_given(p->given, field)};
+    const bl_domain *own = is_shown ? bl_domain_of(p->arena, p->shape, p->given, p->view, field)
+                                    : bl_domain_given(p->given, field);
+    fill_step step = {field, own ? *own : (bl_domain){0}};
     bool is_whole = is_shown && !contains(field, p->view ? p->view->parent : NULL);
     BL_EACH (domain, p->given)
         is_whole &= !contains(field, domain->field);
-    if (is_whole && !step.domain) step.choices = bl_condition_choices(p->arena, field, p->recipe->encoding);
-    if (step.domain || step.choices.count > 0 || (is_shown && field->name && field->kind != BL_FIELD_GROUP)) {
+    if (is_whole && !own) step.domain = bl_condition_domain(p->arena, field, p->recipe->encoding);
+    if (step.domain.spans.count > 0 || (is_shown && field->name && field->kind != BL_FIELD_GROUP)) {
         add_step(p, step, table);
         return;
     }
@@ -106,11 +108,8 @@ typedef struct {
 } filler;
 
 static void fill_value(const filler *f, const fill_step *step, uint8_t *bytes) {
-    if (step->domain)
-        bl_domain_draw(step->domain, f->random, bytes);
-    else if (step->choices.count > 0)
-        memcpy(bytes, step->choices.items[bl_random_below(f->random, step->choices.count)],
-               step->field->size);
+    if (step->domain.spans.count > 0)
+        bl_domain_draw(&step->domain, f->random, bytes);
     else
         bl_invent_value(step->field, f->encoding, f->random, bytes);
 }

@@ -7,9 +7,10 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "datagen/conditions.h"
 #include "datagen/types.h"
 
-enum { POSITIONS_PER_KEY = 2, INVENTED_CHOICES = 4096, SPAN_SAMPLES = 1 << 16 };
+enum { POSITIONS_PER_KEY = 2, INVENTED_CHOICES = 4096, DOMAIN_SAMPLES = 1 << 18 };
 #define CAPACITY_MAX (UINT64_C(1) << 62)
 
 typedef struct {
@@ -19,7 +20,7 @@ typedef struct {
     bool descends;
     /* A wheel shows the first that it has of choices, a domain of one span and an alphabet, or else numbers.
      */
-    bl_choices choices;
+    BL_VECTOR(const uint8_t *) choices;
     const bl_domain *domain;
     uint8_t alphabet[36];
     size_t radix;
@@ -108,7 +109,7 @@ static void take_domain(bl_arena *arena, key_wheel *wheel, const bl_domain *doma
         return;
     }
     BL_EACH (span, domain->spans) {
-        const bl_uint128 samples = BL_MIN(span->count, SPAN_SAMPLES);
+        const bl_uint128 samples = BL_MIN(span->count, DOMAIN_SAMPLES / domain->spans.count + 1);
         for (bl_uint128 i = 0; i < samples; i++) {
             uint8_t *bytes = bl_arena_alloc(arena, wheel->field->size);
             bl_domain_put(domain, span, span->count / samples * i, bytes);
@@ -118,9 +119,14 @@ static void take_domain(bl_arena *arena, key_wheel *wheel, const bl_domain *doma
     sort_choices(wheel, wheel->field->kind == BL_FIELD_NUMBER && is_part);
 }
 
-static void take_conditions(bl_arena *arena, key_wheel *wheel, const bl_sequence *sequence) {
-    wheel->choices = bl_condition_choices(arena, wheel->field, sequence->encoding);
-    bl_add_type_choices(arena, sequence->shape, wheel->field, wheel->offset, &wheel->choices);
+/* NULL if the field may take any value. */
+static const bl_domain *find_domain(bl_arena *arena, const bl_sequence *sequence, const bl_field *field,
+                                    uint32_t offset) {
+    const bl_domain *own = bl_domain_of(arena, sequence->shape, sequence->given, NULL, field);
+    if (own || !sequence->uses_conditions) return own;
+    bl_domain named = bl_condition_domain(arena, field, sequence->encoding);
+    bl_add_type_values(arena, sequence->shape, offset, &named);
+    return named.spans.count > 0 ? bl_arena_copy(arena, &named, sizeof named) : NULL;
 }
 
 /* A number that is itself a key part orders by value; inside a group it orders by its bytes. */
@@ -128,12 +134,9 @@ static void add_wheels(bl_arena *arena, bl_sequence *sequence, const bl_field *f
                        bool is_part) {
     key_wheel wheel = {.field = field, .offset = offset, .positions = 1, .descends = sequence->descends};
     bool is_number = field->kind == BL_FIELD_NUMBER;
-    const bl_domain *domain = bl_domain_of(arena, sequence->shape, sequence->given, NULL, field);
-    if (!domain && sequence->uses_conditions) take_conditions(arena, &wheel, sequence);
+    const bl_domain *domain = find_domain(arena, sequence, field, offset);
     if (domain) {
         take_domain(arena, &wheel, domain, is_part);
-    } else if (wheel.choices.count > 0) {
-        sort_choices(&wheel, is_number && is_part);
     } else if (field->kind == BL_FIELD_GROUP) {
         BL_EACH (item, field->children) {
             const bl_field *child = *item;

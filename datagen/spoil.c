@@ -7,7 +7,7 @@ static bool may_spoil(const bl_cell *cell, bl_key_parts key) {
     BL_EACH (part, key)
         BL_TRY(cell->offset >= part->field->offset + part->field->size ||
                part->field->offset >= cell->offset + field->size);
-    return field->kind == BL_FIELD_NUMBER && field->number.usage != BL_BINARY && !field->is_counter &&
+    return field->kind == BL_FIELD_NUMBER && field->number.usage != BL_BINARY && !field->first_counted &&
            !cell->is_ambiguous;
 }
 

@@ -75,35 +75,33 @@ void bl_steer_to_type(const bl_shape *shape, size_t type, bl_random *random, uin
         steer(shape, shape->types.items[i].condition, i == type, random, record);
 }
 
-static void add_literals(bl_arena *arena, const bl_encoding *encoding, const bl_condition *condition,
-                         uint32_t offset, uint32_t size, bl_choices *choices) {
+static void add_literals(bl_arena *arena, const bl_condition *condition, uint32_t offset, bl_domain *domain) {
     BL_EACH (part, condition->parts)
-        add_literals(arena, encoding, *part, offset, size, choices);
+        add_literals(arena, *part, offset, domain);
     if (condition->kind != BL_CONDITION_COMPARE || condition->relation != BL_EQUAL) return;
     const field_test test = test_of(condition);
-    if (test.offset != offset || test.size != size) return;
-    uint8_t *bytes = bl_arena_alloc(arena, size);
-    put_literal(&test, encoding, 0, bytes);
-    BL_PUSH(arena, *choices, bytes);
+    if (test.offset == offset && test.size == domain->field->size)
+        put_literal(&test, domain->encoding, 0, bl_domain_add_value(arena, domain));
 }
 
-void bl_add_type_choices(bl_arena *arena, const bl_shape *shape, const bl_field *field, uint32_t offset,
-                         bl_choices *choices) {
-    const bl_encoding *encoding = shape->layout->convention.encoding;
-    const size_t known = choices->count;
+static void add_other_value(bl_arena *arena, bl_domain *domain) {
+    uint8_t *other = bl_domain_add_value(arena, domain);
+    bl_random random = {0};
+    for (size_t i = 0, is_known = true; i < TRIES && is_known; i++) {
+        bl_invent_value(domain->field, domain->encoding, &random, other);
+        is_known = false;
+        BL_EACH (span, domain->spans)
+            is_known |=
+                span->bytes && span->bytes != other && memcmp(span->bytes, other, domain->field->size) == 0;
+    }
+}
+
+void bl_add_type_values(bl_arena *arena, const bl_shape *shape, uint32_t offset, bl_domain *domain) {
+    const size_t known = domain->spans.count;
     BL_EACH (type, shape->types) {
-        if (type->condition) {
-            add_literals(arena, encoding, type->condition, offset, field->size, choices);
-        } else if (choices->count > known && field->kind != BL_FIELD_GROUP) {
-            uint8_t *other = bl_arena_alloc(arena, field->size);
-            bl_random random = {0};
-            for (size_t i = 0, is_known = true; i < TRIES && is_known; i++) {
-                bl_invent_value(field, encoding, &random, other);
-                is_known = false;
-                BL_EACH (choice, *choices)
-                    is_known |= memcmp(*choice, other, field->size) == 0;
-            }
-            BL_PUSH(arena, *choices, other);
-        }
+        if (type->condition)
+            add_literals(arena, type->condition, offset, domain);
+        else if (domain->spans.count > known && domain->field->kind != BL_FIELD_GROUP)
+            add_other_value(arena, domain);
     }
 }

@@ -1,17 +1,12 @@
 #include "datagen/values.h"
 
-#include <ctype.h>
 #include <string.h>
 
 #include "engine/record/edit.h"
 #include "engine/record/float.h"
 #include "engine/record/national.h"
 
-enum { RANGE_SAMPLES = 1000, TEXT_BYTES_MAX = 256 };
-
-static bool is_numeric(const bl_field *field) {
-    return field->kind == BL_FIELD_NUMBER || field->kind == BL_FIELD_EDITED_NUMBER;
-}
+enum { TEXT_BYTES_MAX = 256 };
 
 bl_range bl_picture_range(const bl_field *field) {
     bl_range range = bl_number_capacity(&field->number);
@@ -88,7 +83,7 @@ static void invent_float(const bl_field *field, bl_random *random, uint8_t *byte
 }
 
 void bl_invent_value(const bl_field *field, const bl_encoding *encoding, bl_random *random, uint8_t *bytes) {
-    if (is_numeric(field))
+    if (bl_field_holds_number(field))
         bl_put_units(field, encoding, invent_number(field, random), bytes);
     else if (field->kind == BL_FIELD_EDITED_TEXT)
         invent_edited_text(field, encoding, random, bytes);
@@ -98,78 +93,4 @@ void bl_invent_value(const bl_field *field, const bl_encoding *encoding, bl_rand
         invent_national(field, random, bytes);
     else
         invent_text(field, encoding, random, bytes);
-}
-
-static uint8_t *add_choice(bl_arena *arena, const bl_field *field, bl_choices *choices) {
-    uint8_t *bytes = bl_arena_alloc(arena, field->size);
-    BL_PUSH(arena, *choices, bytes);
-    return bytes;
-}
-
-static bool units_of(const bl_literal *literal, const bl_field *field, bl_int128 *units) {
-    return literal->is_number && bl_decimal_rescale(literal->number, field->number.scale, units);
-}
-
-static void add_numbers(bl_arena *arena, const bl_field *field, const bl_encoding *encoding,
-                        const bl_value_range *value, bl_choices *choices) {
-    bl_range range = bl_number_capacity(&field->number);
-    bl_int128 low, high;
-    if (!units_of(&value->low, field, &low)) return;
-    if (!value->is_range || !units_of(&value->high, field, &high)) high = low;
-    low = BL_MAX(low, range.low);
-    high = BL_MIN(high, range.high);
-    if (low > high) return;
-    /* Unsigned, since a range may be wider than the largest signed value. */
-    bl_uint128 width = (bl_uint128)high - (bl_uint128)low, step = width / RANGE_SAMPLES + 1;
-    for (bl_uint128 above = 0; above < width; above += step)
-        bl_put_units(field, encoding, (bl_int128)((bl_uint128)low + above),
-                     add_choice(arena, field, choices));
-    bl_put_units(field, encoding, high, add_choice(arena, field, choices));
-}
-
-static const uint8_t *add_text(bl_arena *arena, const bl_field *field, const bl_encoding *encoding,
-                               const bl_literal *literal, bl_choices *choices) {
-    if (!literal->repeats && literal->size > field->size) return NULL;
-    uint8_t *bytes = add_choice(arena, field, choices);
-    bl_literal_fill(literal, encoding, false, bytes, field->size);
-    return bytes;
-}
-
-/* A range gives its ends, and the letters and digits between them at the first place where they differ. */
-static void add_texts(bl_arena *arena, const bl_field *field, const bl_encoding *encoding,
-                      const bl_value_range *value, bl_choices *choices) {
-    const uint8_t *low = add_text(arena, field, encoding, &value->low, choices);
-    const uint8_t *high = value->is_range ? add_text(arena, field, encoding, &value->high, choices) : NULL;
-    if (!low || !high || value->low.is_national) return;
-    size_t place = 0;
-    while (place + 1 < field->size && low[place] == high[place])
-        place++;
-    for (unsigned byte = low[place] + 1U; byte < high[place]; byte++) {
-        uint32_t character = encoding->to_unicode[byte];
-        if (character > 127 || !isalnum((int)character)) continue;
-        uint8_t *between = memcpy(add_choice(arena, field, choices), low, field->size);
-        between[place] = (uint8_t)byte;
-    }
-}
-
-/* A group's value is only text, which would spoil a number inside it. */
-static bool holds_only_text(const bl_field *top) {
-    for (const bl_field *field = top; field; field = bl_field_next(top, field))
-        if (is_numeric(field) || field->kind == BL_FIELD_FLOAT ||
-            (field->kind == BL_FIELD_NATIONAL && field != top))
-            return false;
-    return true;
-}
-
-bl_choices bl_condition_choices(bl_arena *arena, const bl_field *field, const bl_encoding *encoding) {
-    bl_choices choices = {0};
-    BL_EACH (condition, field->conditions) {
-        BL_EACH (value, condition->values) {
-            if (is_numeric(field))
-                add_numbers(arena, field, encoding, value, &choices);
-            else if (holds_only_text(field))
-                add_texts(arena, field, encoding, value, &choices);
-        }
-    }
-    return choices;
 }

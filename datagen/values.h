@@ -4,11 +4,6 @@
 #include "datagen/random.h"
 #include "engine/record/layout.h"
 
-/* Values of one field, each as its bytes. */
-typedef BL_VECTOR(const uint8_t *) bl_choices;
-
-/* What the field's level 88s name, with a sample from each range. Values that it cannot hold are left out. */
-bl_choices bl_condition_choices(bl_arena *arena, const bl_field *field, const bl_encoding *encoding);
 /* The numbers that both the picture and the bytes allow. */
 bl_range bl_picture_range(const bl_field *field);
 /* Whether a text field's picture allows only letters. */

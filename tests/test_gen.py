@@ -1,5 +1,8 @@
 """`bline gen` makes seeded data that is sorted and valid."""
 
+import csv
+import gzip
+import json
 import re
 import struct
 from collections import Counter
@@ -168,6 +171,26 @@ def test_every_framing_holds_the_same_records(records):
     lines = records(layout.copybook, 30_000, "--format=line", "--line-end=crlf")
     assert lines.split(b"\r\n") == [record.rstrip() for record in fixed] + [b""]
     assert layout.split(records(layout.copybook, 30_000, "--length=40")[:30]) == fixed[:1]
+
+
+def test_text_formats_and_gzip_hold_the_same_values(records):
+    layout = Layout(FIELDS)
+    fixed = records(layout.copybook, 20_000)
+    expected = [layout.get(record, "PACKED") for record in layout.split(fixed)]
+    assert layout.split(
+        gzip.decompress(records(layout.copybook, 20_000, "--compression=gzip"))
+    ) == layout.split(fixed)
+    rows = csv.DictReader(records(layout.copybook, 20_000, "--format=csv").decode().splitlines())
+    assert [int(row["PACKED"]) for row in rows] == expected
+    lines = records(layout.copybook, 20_000, "--format=jsonl").splitlines()
+    assert [json.loads(line)["PACKED"] for line in lines] == expected
+
+
+@pytest.mark.parametrize("options", [("--format=bdw", "--blksize=500"), ("--compression=zstd",)])
+def test_blocks_and_compression_are_the_same_on_any_threads(records, options):
+    alone, together = (records(Layout(FIELDS).copybook, 60_000, *options, threads=n) for n in (1, 3))
+    is_same = alone == together
+    assert is_same
 
 
 def test_standard_output_gets_the_bytes_of_the_file(bline, records, tmp_path):

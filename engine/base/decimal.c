@@ -8,9 +8,10 @@
 
 bl_int128 bl_power_of_ten(int exponent) {
     bl_assert(exponent >= 0 && exponent <= BL_DIGITS_MAX);
-    bl_int128 power = 1;
-    while (exponent-- > 0)
-        power *= 10;
+    static const uint32_t SMALL[] = {1, 10, 100, 1000, 10000, 100000, 1000000, 10000000};
+    bl_int128 power = SMALL[exponent % 8];
+    for (; exponent >= 8; exponent -= 8)
+        power *= 100000000;
     return power;
 }
 

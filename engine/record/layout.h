@@ -66,7 +66,7 @@ struct bl_field {
      * NULL. Offsets and sizes are always those of full tables. */
     const bl_field *depending;
     uint32_t occurs_min;
-    bool is_counter;     /* Some table depends on it. */
+    const bl_field *first_counted, *next_counted; /* From a counter through the tables that depend on it. */
     const char *picture; /* As written; NULL for a group, and for a usage that needs none. */
     const char *usage;   /* Its usual name, such as "COMP-3"; NULL for a group. */
     /* An edited picture in upper case with its repeats written out: "ZZZ9.99CR". */

@@ -98,7 +98,8 @@ static bool link_counter(const linker *l, const bl_entry *entry) {
     BL_TRY(find(l, scope, name, &table->depending));
     const char *fault = table->depending ? counter_fault(l, table, table->depending) : "is not in the record";
     if (!fault) {
-        ((bl_field *)table->depending)->is_counter = true;
+        table->next_counted = table->depending->first_counted;
+        ((bl_field *)table->depending)->first_counted = table;
         return true;
     }
     bl_fail_at(l->error, name->position, "table \"%s\" depends on \"%s\", which %s", bl_field_name(table),

@@ -1,5 +1,7 @@
 #include "engine/record/placement.h"
 
+enum { ENTRIES_MAX = 4000000 }; /* Tools that show a record take each apart, in each of its views. */
+
 typedef struct {
     bl_dialect dialect;
     uint32_t origin; /* Of the 01 level, from which SYNC counts. */
@@ -67,6 +69,21 @@ static bool place_children(placer *p, bl_field *group) {
     return group->occurs <= 1 || pad_entry(p, group);
 }
 
+static uint64_t count_entries(const bl_field *field) {
+    uint64_t count = field->kind != BL_FIELD_GROUP;
+    BL_EACH (child, field->children)
+        count += count_entries(*child);
+    return count * BL_MAX(field->occurs, 1);
+}
+
 bool bl_place_fields(bl_field *root, bl_dialect dialect, bl_error *error) {
-    return place_children(&(placer){.dialect = dialect, .error = error}, root);
+    BL_TRY(place_children(&(placer){.dialect = dialect, .error = error}, root));
+    uint64_t entries = 0;
+    BL_EACH (top, root->children)
+        if ((entries += count_entries(*top)) > ENTRIES_MAX)
+            return bl_fail_at(
+                error, (*top)->position,
+                "the record has more than the limit of %s fields, counting all table entries and views",
+                BL_GROUPED(ENTRIES_MAX));
+    return true;
 }

@@ -6,13 +6,18 @@
 #include "engine/base/suggest.h"
 #include "job/load/yaml_text.h"
 
-/* An alias shares its anchor's node, so these bound the tree and every walk over it. Names are found by
- * searching a map from its start, which is quick only while maps are short. */
-enum { DEPTH_MAX = 32, ALIASES_MAX = 1000, ENTRIES_MAX = 1000, NODES_MAX = 100000 };
+/* An alias counts as all that it repeats, so these bound every walk over the tree. Names are found by
+ * searching a map or the anchors from the start, which is quick only while they are few. */
+enum { DEPTH_MAX = 32, ANCHORS_MAX = 1000, ALIASES_MAX = 1000, ENTRIES_MAX = 1000, NODES_MAX = 100000 };
+
+typedef struct {
+    size_t nodes, text_bytes;
+} weight;
 
 typedef struct {
     const char *name;
     const bl_yaml *node;
+    weight weight;
 } anchor;
 
 typedef struct {
@@ -21,7 +26,8 @@ typedef struct {
     yaml_parser_t parser;
     yaml_event_t event;
     BL_VECTOR(anchor) anchors;
-    size_t alias_count, node_count;
+    size_t alias_count;
+    weight weight; /* Of all that has been read. */
     bl_error *error;
 } reader;
 
@@ -36,6 +42,19 @@ static bl_position here(const reader *r) {
     return bl_yaml_position(r->text, r->event.start_mark);
 }
 
+static bool add_weight(reader *r, weight more) {
+    r->weight = (weight){r->weight.nodes + more.nodes, r->weight.text_bytes + more.text_bytes};
+    if (r->weight.nodes > NODES_MAX)
+        bl_fail_at(r->error, here(r), "this file has more than the limit of %d keys and values", NODES_MAX);
+    else if (r->weight.text_bytes > BL_SOURCE_BYTES_MAX)
+        bl_fail_at(r->error, here(r), "this file has more than the limit of %d MB of text",
+                   BL_SOURCE_BYTES_MAX >> 20);
+    else
+        return true;
+    if (r->alias_count > 0) bl_error_detail(r->error, "Each alias counts as all that it repeats.");
+    return false;
+}
+
 static bool read_alias(reader *r, const bl_yaml **node) {
     const char *name = (const char *)r->event.data.alias.anchor;
     if (++r->alias_count > ALIASES_MAX)
@@ -43,7 +62,7 @@ static bool read_alias(reader *r, const bl_yaml **node) {
     bl_suggestion suggestion = {.wanted = name};
     for (size_t i = r->anchors.count; i-- > 0;) {
         *node = r->anchors.items[i].node;
-        if (strcmp(r->anchors.items[i].name, name) == 0) return true;
+        if (strcmp(r->anchors.items[i].name, name) == 0) return add_weight(r, r->anchors.items[i].weight);
     }
     BL_EACH (known, r->anchors)
         bl_suggest_offer(&suggestion, known->name);
@@ -122,9 +141,9 @@ static bool read_entries(reader *r, size_t depth, bl_yaml *node) {
 /* Starts on the node's first event and ends on its last. */
 static bool read_node(reader *r, size_t depth, const bl_yaml **result) {
     if (r->event.type == YAML_ALIAS_EVENT) return read_alias(r, result);
-    if (++r->node_count > NODES_MAX)
-        return bl_fail_at(r->error, here(r), "this file has more than the limit of %d keys and values",
-                          NODES_MAX);
+    const weight before = r->weight;
+    const bool is_scalar = r->event.type == YAML_SCALAR_EVENT;
+    BL_TRY(add_weight(r, (weight){1, is_scalar ? r->event.data.scalar.length : 0}));
     /* The events that start a scalar, a list and a map all begin with these two members. */
     const char *name = (const char *)r->event.data.scalar.anchor,
                *tag = (const char *)r->event.data.scalar.tag;
@@ -135,9 +154,14 @@ static bool read_node(reader *r, size_t depth, const bl_yaml **result) {
     if (name) name = bl_arena_text(r->arena, name);
     bl_yaml *node = BL_NEW(r->arena, bl_yaml);
     node->position = here(r);
-    BL_TRY(r->event.type == YAML_SCALAR_EVENT ? read_scalar(r, node, name) : read_entries(r, depth, node));
-    if (name) BL_PUSH(r->arena, r->anchors, (anchor){name, node});
+    BL_TRY(is_scalar ? read_scalar(r, node, name) : read_entries(r, depth, node));
     *result = node;
+    if (!name) return true;
+    if (r->anchors.count == ANCHORS_MAX)
+        return bl_fail_at(r->error, node->position, "this file has more than the limit of %d anchors",
+                          ANCHORS_MAX);
+    const weight own = {r->weight.nodes - before.nodes, r->weight.text_bytes - before.text_bytes};
+    BL_PUSH(r->arena, r->anchors, (anchor){name, node, own});
     return true;
 }
 

@@ -1,5 +1,5 @@
 /* An input is an update's on-transaction, on-master, on-reject and one check, which are parsed and compiled.
- * An input of odd size has its master in EBCDIC. */
+ * Its size chooses the files' encodings. */
 #include "engine/record/key_names.h"
 #include "engine/steps/update.h"
 #include "tests/fuzz/harness.h"
@@ -36,14 +36,14 @@ static const bl_file *make_file(const char *name, const char *settings, const ch
     return file;
 }
 
-static bl_update_spec make_spec(const char *settings) {
+static bl_update_spec make_spec(const char *settings, const char *others) {
     bl_update_spec spec = {"step", .working = source_of(WORKING)};
     spec.master = make_file("master", settings, MASTER, "ACCT");
     spec.output = make_file("fresh", settings, MASTER, "ACCT");
-    spec.rejects = make_file("rejects", "", TRANS, NULL);
-    BL_PUSH(&lasting, spec.transactions, make_file("trans", "", TRANS, "ACCT"));
-    BL_PUSH(&lasting, spec.outputs, make_file("audit", "", AUDIT, NULL));
-    BL_PUSH(&lasting, spec.lookups, make_file("rates", "", RATES, "TIER"));
+    spec.rejects = make_file("rejects", others, TRANS, NULL);
+    BL_PUSH(&lasting, spec.transactions, make_file("trans", others, TRANS, "ACCT"));
+    BL_PUSH(&lasting, spec.outputs, make_file("audit", others, AUDIT, NULL));
+    BL_PUSH(&lasting, spec.lookups, make_file("rates", others, RATES, "TIER"));
     BL_PUSH(&lasting, spec.totals, source_of("POSTED"));
     BL_PUSH(&lasting, spec.parameters, (bl_parameter){"cap", "12.50"});
     BL_PUSH(&lasting, spec.parameters, (bl_parameter){"label", "night"});
@@ -51,9 +51,12 @@ static bl_update_spec make_spec(const char *settings) {
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
-    static bl_update_spec specs[2];
-    if (!specs[size % 2].name) specs[size % 2] = make_spec(size % 2 ? "encoding=cp037" : "");
-    bl_update_spec spec = specs[size % 2];
+    static const char *const SETTINGS[][2] = {
+        {"", ""}, {"encoding=cp037", "encoding=cp037"}, {"encoding=cp037", ""}};
+    static bl_update_spec specs[BL_COUNT(SETTINGS)];
+    const size_t chosen = size % 32 == 0 ? 2 : size % 2; /* A mixed step is slow to plan. */
+    if (!specs[chosen].name) specs[chosen] = make_spec(SETTINGS[chosen][0], SETTINGS[chosen][1]);
+    bl_update_spec spec = specs[chosen];
     bl_arena arena = {0};
     bl_error error = {0};
     fuzz_input input = {data, size};

@@ -1,4 +1,7 @@
 /* Pairs the fields of two groups by name, for MOVE, ADD and SUBTRACT CORRESPONDING. */
+#include <stdlib.h>
+#include <strings.h>
+
 #include "engine/rules/parse/opaque.h"
 
 static bool require_group(bl_parser *p, bl_reference *group) {
@@ -29,11 +32,33 @@ static bool takes_part(const bl_field *field) {
     return field->name && !field->redefines && !field->occurs;
 }
 
-static const bl_field *find_namesake(const bl_field *group, const bl_field *field) {
-    BL_EACH (child, group->children) {
-        if (takes_part(*child) && bl_field_is_named(*child, field->name)) return *child;
-    }
-    return NULL;
+typedef BL_VECTOR(const bl_field *) field_index;
+
+static int by_name(const void *a, const void *b) {
+    return strcasecmp((*(const bl_field *const *)a)->name, (*(const bl_field *const *)b)->name);
+}
+
+static int by_name_and_place(const void *a, const void *b) {
+    const int order = by_name(a, b);
+    return order ? order
+                 : (int)(*(const bl_field *const *)a)->offset - (int)(*(const bl_field *const *)b)->offset;
+}
+
+/* Those that take part, and of namesakes the first. */
+static field_index index_children(bl_parser *p, const bl_field *group) {
+    field_index all = {0}, firsts = {0};
+    BL_EACH (child, group->children)
+        if (takes_part(*child)) BL_PUSH(&p->scratch, all, *child);
+    if (all.count > 0) qsort(all.items, all.count, sizeof *all.items, by_name_and_place);
+    BL_EACH (field, all)
+        if (field == all.items || by_name(field - 1, field) != 0) BL_PUSH(&p->scratch, firsts, *field);
+    return firsts;
+}
+
+static const bl_field *find_namesake(field_index index, const bl_field *field) {
+    const bl_field **found =
+        index.count ? bsearch(&field, index.items, index.count, sizeof *index.items, by_name) : NULL;
+    return found ? *found : NULL;
 }
 
 static bool pair_opaque(bl_parser *p, bl_reference from, bl_reference to, bool only_numbers,
@@ -47,7 +72,8 @@ static bool pair_opaque(bl_parser *p, bl_reference from, bl_reference to, bool o
 
 /* No table is entered, so the groups' subscripts serve for their fields. */
 static bool pair_up(bl_parser *p, bl_reference from, bl_reference to, bool only_numbers, bl_pairs *pairs) {
-    const bl_field *source = from.field, *target = to.field;
+    const bl_field *source = from.field;
+    const field_index target = index_children(p, to.field);
     BL_EACH (child, source->children) {
         from.field = *child;
         to.field = takes_part(*child) ? find_namesake(target, *child) : NULL;
