@@ -94,11 +94,11 @@ static uint32_t entries_in_use(const printer *p, const bl_field *field) {
 }
 
 static uint32_t end_of_views(const bl_field *first) {
-    uint32_t end = 0;
-    for (const bl_field *view = first; view == first || (view && view->redefines == first);
+    uint32_t size = first->size;
+    for (const bl_field *view = first->next_sibling; view && view->redefines == first;
          view = view->next_sibling)
-        end = BL_MAX(end, view->offset + view->size);
-    return end;
+        size = BL_MAX(size, view->size);
+    return first->offset + size;
 }
 
 /* `base` is how far the entries of the tables around the group move it. */

@@ -108,6 +108,11 @@ def test_records_shorter_than_the_layout(inspect, count):
     assert "repeats every 30 bytes, but the layout has 34" in result.prose
 
 
+def test_a_table_is_not_taken_for_short_records(inspect):
+    copybook = "05 ID PIC X(4).\n05 AMOUNT PIC S999 OCCURS 100.\n"
+    assert inspect(copybook, (b"abcd" + b"12s" * 100) * 30).returncode == 0
+
+
 def test_counts_invalid_values_in_the_whole_file(inspect):
     records = make_records(count=30_000)
     for index in (12_345, 20_000, 29_000):

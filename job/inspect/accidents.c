@@ -7,7 +7,7 @@
 
 enum { REPAIRED_RECORDS_MAX = 400, EXCERPT_BYTES = 40, RARE = 10 /* One record in so many. */ };
 
-static const double CLEAR_GAIN = 0.04, CONVINCING = 0.85;
+static const double CLEAR_GAIN = 0.04, CONVINCING = 0.85, SPOTLESS = 0.98;
 
 static bool convinces(const bl_inspector *inspector, const bl_evidence *repaired) {
     const bl_trial *best = inspector->best;
@@ -135,7 +135,11 @@ static bool has_other_length(const bl_inspector *inspector) {
     const bool is_plausible = bl_trial_is_plausible(best), is_fixed = !best->file.format->split;
     const bool is_framed = is_plausible && !is_fixed, is_given = inspector->given.texts[BL_SET_LENGTH];
     const uint32_t length = is_plausible || is_given ? best->file.length : own;
-    BL_TRY(period && !is_framed);
+    /* Tables repeat too, so the layout's own length stands where its numbers bear it out. */
+    const bl_evidence *e = &best->evidence;
+    const bool is_borne_out = is_plausible && length == own && !best->fault && e->valid > RARE * e->invalid &&
+                              bl_evidence_quality(e) >= SPOTLESS;
+    BL_TRY(period && !is_framed && !is_borne_out);
     /* Several short records may pass for a long one that the layout is the start of. */
     const bool joins_records = period < own && length > own && !is_given && !best->line_end_bytes;
     BL_TRY(joins_records || (length % period != 0 && period % length != 0));
