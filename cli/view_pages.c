@@ -106,6 +106,7 @@ static void add_members(printer *p, const bl_field *group, uint32_t base, int in
     const bl_shape *shape = &p->pages->file->shape;
     BL_EACH (child, group->children) {
         const bl_field *field = *child;
+        bl_assert(field);
         if (field != p->form->view && bl_shape_view_of(shape, field) == field) {
             if (!p->form->view && !field->redefines)
                 add_loose_bytes(p, indent, "of no type", field->offset, end_of_views(field));
