@@ -151,6 +151,8 @@ def file_row(plan, name):
         ("data: in", "data: §in\u00a0", ["ends with a no-break space"]),
         ("  bonus", "  §\u00a0bonus", ["starts with a no-break space"]),
         ("out/fresh.dat", "§“out/fresh.dat”", ["curly quote"]),
+        ("out/fresh.dat", '§"out\\new.dat"', ["separate folders with /"]),
+        ("- name: post\n    update:", "\u2013 name: post\n    update§:", ["long dash"]),
         ("out/fresh.dat", "§out\\fresh.dat", ["Separate folders with /"]),
         ("out/fresh.dat", "§~/fresh.dat", ["Only a shell"]),
         ("out/fresh.dat", "§$data/fresh.dat", ["${name}"]),

@@ -2,10 +2,16 @@
 #include "engine/io/input.h"
 #include "engine/io/stored.h"
 
-enum { CR = 0x0D, EBCDIC_NL = 0x15, EBCDIC_LF = 0x25, END_MARK = 0x1A };
+enum { CR = 0x0D, EBCDIC_NL = 0x15, EBCDIC_LF = 0x25, END_MARK = 0x1A, MARK_BYTES = 3 };
 
 static uint8_t terminator(const bl_file *file, bl_line_end line_end) {
     return !file->layout->convention.encoding->is_ebcdic ? '\n' : line_end == BL_NL ? EBCDIC_NL : EBCDIC_LF;
+}
+
+/* Files that were joined have byte order marks in the middle, where they would shift a record's fields. */
+static bool starts_with_mark(const bl_file *file, const uint8_t *line, uint32_t size) {
+    return size >= MARK_BYTES && memcmp(line, "\xEF\xBB\xBF", MARK_BYTES) == 0 &&
+           !file->layout->convention.encoding->is_ebcdic;
 }
 
 /* The first line says how all of them end. */
@@ -49,6 +55,9 @@ static bool split(const bl_input *input, bl_splitting *s, bl_error *error) {
     const uint32_t length = input->file->length;
     const uint8_t last = terminator(input->file, input->line_end);
     for (uint32_t at = 0; at < s->size && s->count < s->capacity;) {
+        while (BL_UNLIKELY(starts_with_mark(input->file, s->bytes + at, s->size - at)))
+            at += MARK_BYTES;
+        if (at == s->size) break;
         const uint8_t *line = s->bytes + at, *found = memchr(line, last, s->size - at);
         uint32_t size = found ? (uint32_t)(found - line) : s->size - at;
         const uint32_t end = at + size + (found != NULL);
@@ -77,6 +86,10 @@ static bool frame(const bl_encoder *encoder, const uint8_t *data, uint32_t size,
                 inside - data + 1, encoder->file->name, *inside);
         return bl_fail_hint(error, "Packed and binary fields need another format, such as fixed or rdw.");
     }
+    if (starts_with_mark(encoder->file, data, size))
+        return bl_fail(error, BL_RC_FAILED,
+                       "a record for \"%s\" starts with X'EFBBBF', which a line takes for a byte order mark",
+                       encoder->file->name);
     uint8_t *line = bl_buffer_extend(bytes, size + has_cr + 1);
     memcpy(line, data, size);
     line[size] = CR;

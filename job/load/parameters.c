@@ -1,4 +1,5 @@
 /* Parameters, and the values that they are filled into. */
+#include <ctype.h>
 #include <limits.h>
 #include <string.h>
 
@@ -89,6 +90,10 @@ bool bl_load_text(bl_loader *loader, const bl_yaml *node, const char *what, cons
 /* Missing folders are made, so an output with such a path would land where nobody looks for it. */
 static const char *foreign_path_hint(const char *path) {
     if (strchr(path, '\\')) return "Separate folders with /, not \\.";
+    for (const char *c = path; *c; c++)
+        if (iscntrl((unsigned char)*c))
+            return "It holds a control character. Between double quotes, \\n and \\t are such characters: "
+                   "separate folders with /, not \\.";
     if (*path == '~' || *path == '$')
         return "Only a shell expands ~ and $NAME. Write the path out, or use a parameter as ${name}. For a "
                "name "

@@ -131,6 +131,14 @@ static bool follows_no_break_space(const bl_yaml_text *text, size_t line) {
     return false;
 }
 
+/* As word processors write lists. */
+static bool starts_with_dash(const char *line) {
+    static const char *const dashes[] = {"\u2013", "\u2014", "\u2022"};
+    for (size_t i = 0; i < BL_COUNT(dashes); i++)
+        if (strncmp(line + strspn(line, " "), dashes[i], strlen(dashes[i])) == 0) return true;
+    return false;
+}
+
 static const char *likely_cause(const bl_yaml_text *text, const yaml_parser_t *parser) {
     const char *line = line_at(text, parser->problem_mark.line), *at = text_at(text, parser->problem_mark);
     const char *before = at;
@@ -142,6 +150,8 @@ static const char *likely_cause(const bl_yaml_text *text, const yaml_parser_t *p
     if (strstr(line, BL_NO_BREAK_SPACE)) return "Retype the spaces in this line: some are no-break spaces.";
     if (follows_no_break_space(text, parser->problem_mark.line))
         return "Retype the spaces in the line before this one: some are no-break spaces.";
+    if (starts_with_dash(line) || starts_with_dash(line_at(text, parser->problem_mark.line - 1)))
+        return "Start each item of a list with a plain \"- \": here one has a long dash or a bullet.";
     if (strncmp(at, "```", 3) == 0) return "Remove the ``` lines: they are Markdown, not part of the job.";
     if (previous == '$' && *at == '{')
         return "Inside { } or [ ], put quotes around a value that uses a parameter: \"${data}/master.dat\".";

@@ -42,6 +42,11 @@ static void verify_copy(bl_arena *arena, const bl_file *file, const contents *fi
     contents second = {0};
     bl_file copy = *file;
     copy.path = "copy";
+    /* Records that start like gzip are then not refused as that. Those that start like UTF-16 always are. */
+    copy.settings.texts[BL_SET_COMPRESSION] = "stated";
+    if (frames->size >= 2 &&
+        (memcmp(frames->bytes, "\xFF\xFE", 2) == 0 || memcmp(frames->bytes, "\xFE\xFF", 2) == 0))
+        return;
     unlink(copy.path);
     write_file(&copy, frames);
     fuzz_require(read_file(arena, &copy, &second, &error), &error);

@@ -71,6 +71,7 @@ def fuzz(target, arguments):
             "max_total_time": arguments.seconds,
             "seed": arguments.seed,
             "max_len": 4096,
+            "len_control": 0,
             "timeout": 20,
             "artifact_prefix": arguments.build / f"{target}-",
         }
