@@ -9,7 +9,7 @@
 #include "partition/disorder.h"
 #include "partition/split.h"
 
-enum { BLOCK_BYTES = 512 << 10, ROW_BYTES_MIN = 64 };
+enum { BLOCK_BYTES = 768 << 10, ROW_BYTES_MIN = 64 };
 
 typedef struct {
     bl_compare_pass *pass;

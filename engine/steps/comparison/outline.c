@@ -43,15 +43,15 @@ static void add_rest(outliner *o, const bl_field *field, uint32_t size, place at
 static void add_field(outliner *o, const bl_field *field, place at, part_list *parts);
 
 static bool is_view_of(const bl_field *field, const bl_field *first) {
-    return field && field->level != BL_LEVEL_RENAMES && (field == first || field->redefines == first);
+    return field->level != BL_LEVEL_RENAMES && (field == first || field->redefines == first);
 }
 
 static void add_choice(outliner *o, const bl_field *first, place at, part_list *parts) {
     uint32_t size = 0;
     part choice = {0};
-    for (const bl_field *field = first; is_view_of(field, first); field = field->next_sibling)
+    for (const bl_field *field = first; field && is_view_of(field, first); field = field->next_sibling)
         size = BL_MAX(size, (uint32_t)bl_field_extent(field));
-    for (const bl_field *field = first; is_view_of(field, first); field = field->next_sibling) {
+    for (const bl_field *field = first; field && is_view_of(field, first); field = field->next_sibling) {
         view v = {field, .is_whole = true};
         add_field(o, field, at, &v.parts);
         if (bl_field_extent(field) < size) add_rest(o, field, size, at, &v.parts);

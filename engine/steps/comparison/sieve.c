@@ -120,7 +120,7 @@ BL_FOR_AVX2 BL_INLINE __m256i translate_avx2(const uint8_t *table, __m256i bytes
 BL_FOR_AVX2 BL_INLINE uint64_t test_avx2(const bl_sieve *sieve, const bl_mesh *mesh, const uint8_t *left,
                                          const uint8_t *right) {
     uint64_t flags = 0;
-    for (uint32_t i = 0; i < mesh->size; i += 32) {
+    for (uint32_t i = 0; i < BL_MIN(mesh->size, BL_MESH_BYTES); i += 32) {
         const __m256i a = _mm256_loadu_si256((const void *)(left + i)),
                       b = _mm256_loadu_si256((const void *)(right + i));
         const uint32_t text = (uint32_t)(mesh->text >> i);
