@@ -1,6 +1,7 @@
 /* Records that end with a line end, and may have lost their trailing spaces. */
 #include "engine/io/input.h"
 #include "engine/io/stored.h"
+#include "engine/io/text/scan.h"
 
 enum { CR = 0x0D, EBCDIC_NL = 0x15, EBCDIC_LF = 0x25, END_MARK = 0x1A, MARK_BYTES = 3 };
 
@@ -51,23 +52,50 @@ static bool fail_long(const bl_file *file, const uint8_t *line, const uint8_t *e
                         "If its records are longer than the layout, give it a \"length\". " BL_INSPECT_HINT);
 }
 
-static bool split(const bl_input *input, bl_splitting *s, bl_error *error) {
-    const uint32_t length = input->file->length;
-    const uint8_t last = terminator(input->file, input->line_end);
-    for (uint32_t at = 0; at < s->size && s->count < s->capacity;) {
-        while (BL_UNLIKELY(starts_with_mark(input->file, s->bytes + at, s->size - at)))
-            at += MARK_BYTES;
-        if (at == s->size) break;
-        const uint8_t *line = s->bytes + at, *found = memchr(line, last, s->size - at);
-        uint32_t size = found ? (uint32_t)(found - line) : s->size - at;
-        const uint32_t end = at + size + (found != NULL);
-        if (!found && !s->ends_file && size <= length + 1) break;
-        if (!found && line[size - 1] == END_MARK && --size == 0) break;
-        size -= size > 0 && line[size - 1] == CR;
-        if (size > length) return fail_long(input->file, line, found, error);
-        s->frames[s->count++] = (bl_frame){at, size, end};
-        at = end;
+/* Sets only where the frames end, and returns their number. */
+static size_t find_ends(bl_splitting s, uint8_t last) {
+    enum { STEP_BYTES = 64, USUAL_ENDS = 3 };
+    size_t count = 0;
+    for (uint32_t at = 0; at < s.size && count < s.capacity; at += STEP_BYTES) {
+        uint64_t bits = bl_find_all(s.bytes + at, s.size - at, last);
+        /* How many lines end in a step cannot be predicted, so the first few take no branch. */
+        if (count + USUAL_ENDS <= s.capacity)
+#pragma GCC unroll 3
+            for (int i = 0; i < USUAL_ENDS; i++, count += bits != 0, bits &= bits - 1)
+                s.frames[count].end = at + 1 + (uint32_t)__builtin_ctzll(bits | UINT64_C(1) << 63);
+        for (; bits && count < s.capacity; bits &= bits - 1)
+            s.frames[count++].end = at + 1 + (uint32_t)__builtin_ctzll(bits);
     }
+    return count;
+}
+
+/* The line between two places, without what an editor put around it. */
+BL_INLINE bl_frame find_data(const bl_file *file, const uint8_t *bytes, uint32_t at, uint32_t stop,
+                             uint32_t end) {
+    while (BL_UNLIKELY(starts_with_mark(file, bytes + at, stop - at)))
+        at += MARK_BYTES;
+    return (bl_frame){at, stop - at - (stop > at && bytes[stop - 1] == CR), end};
+}
+
+static bool split(const bl_input *input, bl_splitting *s, bl_error *error) {
+    const bl_file *file = input->file;
+    const bl_splitting given = *s;
+    const size_t count = find_ends(given, terminator(file, input->line_end));
+    const uint32_t length = file->length;
+    uint32_t at = 0;
+    for (size_t i = 0; i < count; at = given.frames[i++].end) {
+        const uint32_t end = given.frames[i].end;
+        const bl_frame line = given.frames[i] = find_data(file, given.bytes, at, end - 1, end);
+        if (line.size <= length) continue;
+        s->count = i;
+        return fail_long(file, given.bytes + line.data, given.bytes + end - 1, error);
+    }
+    s->count = count;
+    if (count == s->capacity || at == s->size) return true;
+    const uint32_t stop = s->size - (s->bytes[s->size - 1] == END_MARK);
+    const bl_frame rest = find_data(file, s->bytes, at, stop, s->size);
+    if (rest.size > length) return fail_long(file, s->bytes + rest.data, NULL, error);
+    if (s->ends_file && rest.data < stop) s->frames[s->count++] = rest;
     return true;
 }
 

@@ -51,19 +51,29 @@ static bool fail_prefix(const bl_file *file, const uint8_t *bytes, uint32_t size
 
 static bool split(const bl_input *input, bl_splitting *s, bl_error *error) {
     const bl_prefix prefix = input->file->format->prefix;
+    const bl_splitting given = *s;
     const uint32_t length = input->file->length;
-    for (uint32_t at = 0; at < s->size && s->count < s->capacity;) {
-        const uint32_t left = s->size - at;
-        const int64_t size = left < prefix.size ? 0 : read_prefix(&prefix, s->bytes + at);
+    uint32_t at = 0;
+    size_t count = 0;
+    while (at < given.size && count < given.capacity) {
+        const uint8_t *first = given.bytes + at;
+        const uint32_t left = given.size - at;
+        const int64_t size = left < prefix.size ? 0 : read_prefix(&prefix, first);
         const bool is_valid = size >= 0 && size <= length, is_whole = size + prefix.size <= left;
-        if (is_valid && !is_whole && !s->ends_file) break;
-        if (!is_valid || !is_whole) return fail_prefix(input->file, s->bytes + at, left, error);
-        const uint32_t data = at + prefix.size;
-        at = data + (uint32_t)size;
-        /* Each prefix waits for the one before, so a miss of the cache would be paid in full. */
-        __builtin_prefetch(s->bytes + BL_MIN(at + 16 * (size + prefix.size), s->size));
-        s->frames[s->count++] = (bl_frame){data, (uint32_t)size, at};
+        if (!is_valid || !is_whole) {
+            s->count = count;
+            return (is_valid && !given.ends_file) || fail_prefix(input->file, first, left, error);
+        }
+        const uint32_t pitch = prefix.size + (uint32_t)size;
+        /* Each prefix waits for the one before, unless the processor can bet that they are the same. */
+        do {
+            __builtin_prefetch(given.bytes + BL_MIN(at + 16 * (size_t)pitch, given.size));
+            given.frames[count++] = (bl_frame){at + prefix.size, (uint32_t)size, at + pitch};
+            at += pitch;
+        } while (count < given.capacity && pitch <= given.size - at &&
+                 memcmp(given.bytes + at, first, 4) == 0);
     }
+    s->count = count;
     return true;
 }
 

@@ -11,18 +11,18 @@ static bool is_exact(const bl_file *file) {
     return file->format->prefix.size > 0;
 }
 
-static void pad(const bl_file *file, const uint8_t *data, uint32_t size, uint8_t *record) {
-    memcpy(record, data, size);
-    if (size < file->length) memset(record + size, space_of(file), file->length - size);
-}
-
 static void keep_length(const bl_file *file, uint32_t size, uint8_t *record) {
     if (file->stride > file->length) memcpy(record + file->length, &size, sizeof size);
 }
 
+BL_INLINE void pad(const bl_file *file, const uint8_t *data, uint32_t size, uint8_t *record) {
+    keep_length(file, size, record);
+    if (size < file->length) memset(record, space_of(file), file->length);
+    memcpy(record, data, size);
+}
+
 void bl_stored_decode_end(const bl_file *file, const uint8_t *data, uint32_t size, uint8_t *record) {
     pad(file, data, size, record);
-    keep_length(file, size, record);
 }
 
 static uint32_t binary_end(const bl_form *form) {
@@ -70,12 +70,13 @@ size_t bl_stored_decode(const bl_input *input, const uint8_t *bytes, const bl_fr
                         uint8_t *records, bl_error *error) {
     const bl_file *file = input->file;
     const bool varies = file->shape.types.count > 0 || file->shape.forms->variable;
+    const uint32_t whole_bytes = is_exact(file) && file->shape.forms->last_binary ? file->length : 0;
     bl_buffer scratch = {0};
     size_t done = 0;
     for (; done < count; done++, records += file->stride) {
         const uint32_t size = frames[done].size;
-        bl_stored_decode_end(file, bytes + frames[done].data, size, records);
-        if ((varies || size < file->length) && !unfold(file, size, records, &scratch, error) &&
+        pad(file, bytes + frames[done].data, size, records);
+        if ((varies || size < whole_bytes) && !unfold(file, size, records, &scratch, error) &&
             !input->is_lenient)
             break;
     }
