@@ -1,6 +1,7 @@
 #include "engine/base/decimal.h"
 
 #include <ctype.h>
+#include <endian.h>
 #include <inttypes.h>
 #include <string.h>
 
@@ -58,7 +59,57 @@ void bl_big_format(bl_buffer *text, const mpz_t units, int scale) {
     bl_buffer_free(&scratch);
 }
 
+/* As bytes from 0 to 9, the first lowest. Halves the digits three times, in all parts of the word at once. */
+BL_INLINE uint64_t eight_digits(uint64_t value) {
+    uint64_t word = value / 10000 | value % 10000 << 32;
+    uint64_t high = word * 10486 >> 20 & UINT64_C(0x0000007F0000007F);
+    word = high | (word - high * 100) << 16;
+    high = word * 103 >> 10 & UINT64_C(0x000F000F000F000F);
+    return high | (word - high * 10) << 8;
+}
+
+/* Writes those after the first `skipped` of sixteen. Shifting them in registers beats reading them back. */
+BL_INLINE void write_digits(uint8_t *out, bl_uint128 digits, size_t skipped) {
+    const uint64_t zeros = UINT64_C(0x3030303030303030);
+    digits >>= 8 * skipped;
+    const uint64_t first = htole64((uint64_t)digits | zeros),
+                   second = htole64((uint64_t)(digits >> 64) | zeros);
+    memcpy(out, &first, sizeof first);
+    memcpy(out + sizeof first, &second, sizeof second);
+}
+
+uint8_t *bl_print_units(uint8_t *out, int64_t units, size_t scale, char mark) {
+    const uint64_t eight = 100000000, sixteen = eight * eight;
+    uint64_t magnitude = units < 0 ? -(uint64_t)units : (uint64_t)units;
+    size_t most_zeros = BL_PRINT_SCALE_MAX - scale;
+    *out = '-';
+    out += units < 0;
+    if (BL_UNLIKELY(magnitude >= sixteen)) {
+        out = bl_print_units(out, (int64_t)(magnitude / sixteen), 0, mark);
+        magnitude %= sixteen;
+        most_zeros = 0;
+    }
+    const uint64_t high = magnitude < eight ? 0 : eight_digits(magnitude / eight),
+                   low = eight_digits(magnitude % eight);
+    const bl_uint128 digits = (bl_uint128)low << 64 | high;
+    const size_t zeros =
+        (size_t)(high ? __builtin_ctzll(high) : 64 + __builtin_ctzll(low | UINT64_C(1) << 63)) / 8;
+    const size_t skipped = BL_MIN(zeros, most_zeros);
+    write_digits(out, digits, skipped);
+    out += sizeof digits - skipped - scale;
+    if (scale == 0) return out;
+    *out++ = (uint8_t)mark;
+    write_digits(out, digits, sizeof digits - scale);
+    return out + scale;
+}
+
 void bl_decimal_format(bl_buffer *text, bl_decimal number) {
+    if (number.units == (int64_t)number.units && number.scale >= 0 && number.scale <= BL_PRINT_SCALE_MAX) {
+        uint8_t *out = bl_buffer_extend(text, BL_SPILL_BYTES);
+        text->size =
+            (size_t)(bl_print_units(out, (int64_t)number.units, (size_t)number.scale, '.') - text->bytes);
+        return;
+    }
     mpz_t units;
     mpz_init(units);
     bl_big_set(units, number.units);

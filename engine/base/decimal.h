@@ -28,6 +28,10 @@ bool bl_decimal_rescale(bl_decimal number, int scale, bl_int128 *units);
 void bl_decimal_format(bl_buffer *text, bl_decimal number);
 void bl_big_format(bl_buffer *text, const mpz_t units, int scale);
 
+enum { BL_PRINT_SCALE_MAX = 15, BL_SPILL_BYTES = 48 };
+/* The fast way. Returns the end of the number, and may write up to BL_SPILL_BYTES from `out`. */
+uint8_t *bl_print_units(uint8_t *out, int64_t units, size_t scale, char mark);
+
 void bl_big_set(mpz_t big, bl_int128 value);
 void bl_big_add(mpz_t big, bl_int128 value);
 /* False if `big` is past the range of a bl_int128. */

@@ -3,6 +3,7 @@
 #include <endian.h>
 #include <string.h>
 
+#include "engine/record/key_text.h"
 #include "engine/record/show.h"
 
 typedef enum { TEXT, FOREIGN_TEXT, NARROW, WIDE_HIGH, WIDE_LOW } word_kind;
@@ -13,6 +14,7 @@ typedef struct bl_key_word {
     uint32_t offset, size;
     uint64_t flip;             /* All ones if descending. */
     const bl_recoder *recoder; /* Of foreign text: from the whole field to the collation. */
+    const uint8_t *table;      /* A faster way there, if the field is only characters. */
 } key_word;
 
 struct bl_key_copier {
@@ -105,6 +107,9 @@ static bool add_words(bl_arena *arena, bl_key *key, size_t index, bool is_wide, 
     }
     BL_TRY(bl_recoder_make(arena, (bl_item){field, key->spec.convention}, order, &word.recoder, error));
     word.kind = word.recoder ? FOREIGN_TEXT : TEXT;
+    if (word.recoder && bl_field_is_text(field, 0, field->size) &&
+        bl_field_is_text(order.field, 0, field->size))
+        word.table = bl_key_text_table(arena, key->encoding, key->collation);
     for (uint32_t done = 0; done < field->size && key->words.count <= BL_KEY_WORDS_MAX; done += 8) {
         word.offset = field->offset + done;
         word.size = BL_MIN(field->size - done, 8);
@@ -205,8 +210,14 @@ static size_t load_foreign(const key_word *first, const bl_kernels *kernels, con
     enum { TILE_BYTES = 8 << 10 };
     uint8_t collated[TILE_BYTES + BL_PADDING_BYTES];
     const size_t size = first->field->size, tile_rows = TILE_BYTES / size;
+    bool is_loaded = first->table;
+    for (size_t w = 0; is_loaded && 8 * w < size; w++) {
+        kernels->load_words(records + first[w].offset, first[w].size, 0, stride, count, words + w * pitch);
+        is_loaded = bl_key_text_translate(first->table, kernels, first[w].size, first->flip,
+                                          words + w * pitch, count);
+    }
     size_t first_invalid = count;
-    for (size_t row = 0; row < count; row += tile_rows) {
+    for (size_t row = 0; !is_loaded && row < count; row += tile_rows) {
         const size_t rows = BL_MIN(tile_rows, count - row);
         const size_t done =
             bl_recode(first->recoder, records + row * stride + first->offset, stride, collated, size, rows);

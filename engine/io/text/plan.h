@@ -8,8 +8,6 @@
 /* The kinds that have a fast way in and out. */
 typedef enum { BL_COLUMN_TEXT, BL_COLUMN_NARROW, BL_COLUMN_OTHER } bl_column_kind;
 
-enum { BL_PRINT_SCALE_MAX = 15 }; /* Of a narrow column. */
-
 #define BL_NO_SLOT UINT32_MAX
 
 typedef struct {

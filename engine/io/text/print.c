@@ -6,63 +6,7 @@
 #include "engine/record/national.h"
 #include "engine/record/picture.h"
 
-enum { SPILL_BYTES = 48 }; /* What the fast ways may write. */
-
 /* Numbers */
-
-/* As bytes from 0 to 9, the first lowest. Halves the digits three times, in all parts of the word at once. */
-BL_INLINE uint64_t eight_digits(uint64_t value) {
-    uint64_t word = value / 10000 | value % 10000 << 32;
-    uint64_t high = word * 10486 >> 20 & UINT64_C(0x0000007F0000007F);
-    word = high | (word - high * 100) << 16;
-    high = word * 103 >> 10 & UINT64_C(0x000F000F000F000F);
-    return high | (word - high * 10) << 8;
-}
-
-/* Writes those after the first `skipped` of sixteen. Shifting them in registers beats reading them back. */
-BL_INLINE void write_digits(uint8_t *out, bl_uint128 digits, size_t skipped) {
-    const uint64_t zeros = UINT64_C(0x3030303030303030);
-    digits >>= 8 * skipped;
-    const uint64_t first = htole64((uint64_t)digits | zeros),
-                   second = htole64((uint64_t)(digits >> 64) | zeros);
-    memcpy(out, &first, sizeof first);
-    memcpy(out + sizeof first, &second, sizeof second);
-}
-
-uint8_t *bl_print_units(uint8_t *out, int64_t units, size_t scale, char mark) {
-    const uint64_t eight = 100000000, sixteen = eight * eight;
-    uint64_t magnitude = units < 0 ? -(uint64_t)units : (uint64_t)units;
-    size_t most_zeros = BL_PRINT_SCALE_MAX - scale;
-    *out = '-';
-    out += units < 0;
-    if (BL_UNLIKELY(magnitude >= sixteen)) {
-        out = bl_print_units(out, (int64_t)(magnitude / sixteen), 0, mark);
-        magnitude %= sixteen;
-        most_zeros = 0;
-    }
-    const uint64_t high = magnitude < eight ? 0 : eight_digits(magnitude / eight),
-                   low = eight_digits(magnitude % eight);
-    const bl_uint128 digits = (bl_uint128)low << 64 | high;
-    const size_t zeros =
-        (size_t)(high ? __builtin_ctzll(high) : 64 + __builtin_ctzll(low | UINT64_C(1) << 63)) / 8;
-    const size_t skipped = BL_MIN(zeros, most_zeros);
-    write_digits(out, digits, skipped);
-    out += sizeof digits - skipped - scale;
-    if (scale == 0) return out;
-    *out++ = (uint8_t)mark;
-    write_digits(out, digits, sizeof digits - scale);
-    return out + scale;
-}
-
-static void append_number(bl_buffer *text, bl_decimal number) {
-    if (number.units != (int64_t)number.units || number.scale < 0 || number.scale > BL_PRINT_SCALE_MAX) {
-        bl_decimal_format(text, number);
-        return;
-    }
-    uint8_t *out = bl_buffer_extend(text, SPILL_BYTES);
-    text->size =
-        (size_t)(bl_print_units(out, (int64_t)number.units, (size_t)number.scale, '.') - text->bytes);
-}
 
 /* Programs fill edited fields through their groups too, and not as MOVE would. */
 
@@ -136,7 +80,7 @@ bool bl_value_to_text(const bl_text_plan *plan, const bl_field *field, const uin
     bl_decimal number = {.scale = field->number.scale};
     BL_TRY(field->kind == BL_FIELD_NUMBER ? bl_number_decode(&field->number, bytes, &number.units)
                                           : read_edited(plan, field, bytes, &number.units));
-    append_number(text, number);
+    bl_decimal_format(text, number);
     return true;
 }
 
@@ -229,7 +173,7 @@ size_t bl_print_rows(bl_printer *p, const uint8_t *records, size_t count, size_t
                      uint8_t *(*print)(bl_printer *p, uint8_t *out), bl_buffer *bytes) {
     const bl_text_plan *plan = p->plan;
     const size_t stride = p->encoder->file->stride,
-                 row_bytes = plan->value_bytes_max + syntax_bytes + SPILL_BYTES;
+                 row_bytes = plan->value_bytes_max + syntax_bytes + BL_SPILL_BYTES;
     for (size_t byte = 0; byte < 256; byte++) {
         const uint32_t c = plan->encoding->to_unicode[byte];
         const bool is_plain =

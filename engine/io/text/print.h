@@ -41,8 +41,6 @@ bl_printing bl_print_value(bl_printer *p, const bl_column *column);
 /* The fast ways. They return the end of what they wrote, or NULL if the value needs bl_print_value, and may
  * write past that end. */
 
-uint8_t *bl_print_units(uint8_t *out, int64_t units, size_t scale, char mark);
-
 BL_INLINE uint8_t *bl_print_number(const bl_printer *p, const bl_column *column, uint8_t *out) {
     if (column->kind != BL_COLUMN_NARROW || column->cell.offset + column->size > p->whole_bytes) return NULL;
     const bl_number_format *format = &column->cell.field->number;
