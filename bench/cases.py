@@ -2,13 +2,11 @@
 
 import filecmp
 import json
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-import compare
-import text
 from contenders import COMPOUND, INTEREST, STOCK, STOCK_COUNT, UPDATE, Job, Workshop
 from timing import BenchError, Contender, execute, race
 
@@ -217,20 +215,3 @@ class Bench:
             f"at most {CHECKPOINT_SHARE_MAX:.0%}",
             share <= CHECKPOINT_SHARE_MAX,
         )
-
-
-CASES: dict[str, Callable[[Bench], Iterator[Row]]] = {
-    "update": Bench.update,
-    "interest": Bench.interest,
-    "sync": Bench.sync,
-    "memory": Bench.memory,
-    "scaling": Bench.scaling,
-    "hot-key": Bench.hot_key,
-    "small": Bench.small,
-    "stock": Bench.stock,
-    "rerun": Bench.rerun,
-    "checkpoints": Bench.checkpoints,
-    "export": text.export,
-    "import": text.import_,
-    "compare": compare.compare,
-}

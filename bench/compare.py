@@ -1,7 +1,5 @@
 """Comparing two masters, beside only reading them."""
 
-from __future__ import annotations
-
 import json
 import os
 from collections.abc import Iterator

@@ -7,12 +7,32 @@ import re
 import shlex
 import sys
 import tempfile
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
-from cases import CASES, ENGINES, PEERS, Bench, Row
+import compare
+import formats
+import text
+from cases import ENGINES, PEERS, Bench, Row
 from contenders import ROOT, Workshop
 from timing import BenchError, execute, say
+
+CASES: dict[str, Callable[[Bench], Iterator[Row]]] = {
+    "update": Bench.update,
+    "interest": Bench.interest,
+    "sync": Bench.sync,
+    "memory": Bench.memory,
+    "scaling": Bench.scaling,
+    "hot-key": Bench.hot_key,
+    "small": Bench.small,
+    "stock": Bench.stock,
+    "rerun": Bench.rerun,
+    "checkpoints": Bench.checkpoints,
+    "export": text.export,
+    "import": text.import_,
+    "compare": compare.compare,
+    "formats": formats.formats,
+}
 
 
 def positive_count(text: str) -> int:

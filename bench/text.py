@@ -1,7 +1,5 @@
 """Export and import beside DuckDB, on the bank's accounts."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator
 from pathlib import Path
 

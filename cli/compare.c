@@ -4,10 +4,9 @@
 #include "cli/comparison.h"
 #include "cli/file_options.h"
 #include "cli/print.h"
-#include "engine/io/path.h"
+#include "cli/recovery.h"
 #include "engine/record/key_names.h"
 #include "job/report.h"
-#include "merge/publish.h"
 
 /* A file's own options, and where it has none, those for both. */
 static cli_file_options combine(cli_file_options own, const cli_file_options *shared) {
@@ -30,8 +29,7 @@ static bool describe(const cli_call *call, cli_file_options options, const char 
         bl_error_detail(call->error, "That is in the key of \"%s\".", path);
         return false;
     }
-    const char *resolved = bl_path_identify(call->arena, path).resolved;
-    return bl_publish_recover(call->arena, (bl_paths){&resolved, 1}, cli_print_note, NULL, call->error);
+    return cli_recover_file(call, path);
 }
 
 /* The items of options that may each hold several, with commas between them. */

@@ -6,11 +6,10 @@
 #include "cli/file_options.h"
 #include "cli/print.h"
 #include "cli/progress.h"
+#include "cli/recovery.h"
 #include "engine/base/suggest.h"
 #include "engine/io/format.h"
-#include "engine/io/path.h"
 #include "job/convert.h"
-#include "merge/publish.h"
 
 enum { THREADS_MAX = 1024 };
 
@@ -125,8 +124,7 @@ bool cli_exchange(cli_call *call, cli_direction direction) {
     exchange x = {call, direction == CLI_EXPORT};
     bl_file records, text;
     BL_TRY(parse(&x) && describe(&x, &records, &text));
-    const char *resolved = bl_path_identify(call->arena, x.input).resolved;
-    BL_TRY(bl_publish_recover(call->arena, (bl_paths){&resolved, 1}, cli_print_note, NULL, call->error));
+    BL_TRY(cli_recover_file(call, x.input));
     /* On standard output, the data may be on its way to the same terminal. */
     const bool shows_progress = cli_progress_is_wanted() && strcmp(x.output, "-") != 0;
     const bl_convert_options options = {x.threads, shows_progress ? show_progress : NULL, &x};

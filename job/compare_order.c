@@ -9,17 +9,6 @@ uint64_t bl_key_order_bytes(const bl_input *input, const bl_key *key) {
     return 2 * input->records * (key->words.count + 1) * sizeof(uint64_t);
 }
 
-static bool fail_key(const bl_input *input, const bl_key *key, uint64_t place, const uint8_t *record,
-                     bl_error *error) {
-    const bl_field *field = bl_key_read(key, record, &(bl_key_value){0});
-    if (field->kind == BL_FIELD_NUMBER)
-        bl_report_invalid(input->file->name, key->encoding, field, field->offset, record, error);
-    else
-        bl_key_report_lacking(key, field, record, error);
-    bl_input_blame(input, place, key, record, error);
-    return false;
-}
-
 static bool load(bl_arena *scratch, const bl_key_order *order, const bl_input *input, const bl_key *key,
                  const bl_kernels *kernels, bl_error *error) {
     const size_t stride = input->file->stride, pitch = READ_BYTES / stride + 1;
@@ -29,7 +18,8 @@ static bool load(bl_arena *scratch, const bl_key_order *order, const bl_input *i
         const size_t count = BL_MIN(pitch, order->count - first);
         BL_TRY(bl_input_read(input, NULL, first, count, records, error));
         const size_t invalid = bl_key_load(key, kernels, records, stride, count, columns, pitch);
-        if (invalid < count) return fail_key(input, key, first + invalid, records + invalid * stride, error);
+        if (invalid < count)
+            return bl_input_fail_field(input, key, first + invalid, records + invalid * stride, NULL, error);
         for (size_t i = 0; i < count; i++) {
             for (size_t w = 0; w < order->word_count; w++)
                 *next++ = columns[w * pitch + i];

@@ -227,10 +227,8 @@ bool bl_compare_pass_run(bl_compare_pass *pass, bl_error *error) {
     r.quota =
         (orders->block_bytes ? orders->block_bytes : BLOCK_BYTES) / BL_MAX(row_bytes, ROW_BYTES_MIN) + 1;
     for (bl_hand hand = 0; hand < BL_HANDS && streams(pass); hand++) {
-        /* Nothing reads checksums here, and a meter takes none of a file that is not plain. */
-        bl_file *metered = bl_arena_copy(&r.work.arena, pass->inputs[hand].file, sizeof *metered);
-        metered->is_plain = false;
-        BL_PUSH(&r.work.arena, r.step.streams, (bl_stream){metered, hand, &pass->keys[hand]});
+        BL_PUSH(&r.work.arena, r.step.streams,
+                (bl_stream){pass->inputs[hand].file, hand, &pass->keys[hand], .skips_checksum = true});
         r.work.context.quotas[hand] = r.quota;
     }
     r.probe = bl_probe_open(&r.work);

@@ -60,11 +60,7 @@ json_t *bl_compare_row_json(const bl_compare_row *row) {
 /* The report */
 
 static json_t *amount_json(const bl_compared_field *field, const mpz_t units) {
-    bl_buffer text = {0};
-    bl_big_format(&text, units, field->scale);
-    json_t *json = bl_json_text(field->is_summed ? bl_buffer_text(&text) : NULL);
-    bl_buffer_free(&text);
-    return json;
+    return field->is_summed ? bl_json_amount(units, field->scale) : json_null();
 }
 
 static void add_field(json_t *fields, const bl_compared_field *field, const bl_tally *tally) {

@@ -5,14 +5,6 @@
 
 #include "partition/document.h"
 
-static json_t *amount_json(const mpz_t units, int scale) {
-    bl_buffer text = {0};
-    bl_big_format(&text, units, scale);
-    json_t *json = json_string(bl_buffer_text(&text));
-    bl_buffer_free(&text);
-    return json;
-}
-
 static json_t *error_json(const bl_error *error) {
     json_t *place = json_null();
     if (error->path[0])
@@ -48,7 +40,7 @@ static json_t *files_json(const bl_step_outcome *outcome, const bl_tally *tally)
                 json_array_append_new(
                     json_object_get(file, "sums"),
                     BL_PACK("{ss so so}", "field", bl_field_name(sum->field), "sum",
-                            amount_json(tally->amounts[sum->amount], sum->field->number.scale), "invalid",
+                            bl_json_amount(tally->amounts[sum->amount], sum->field->number.scale), "invalid",
                             bl_json_count(tally->counts[sum->invalid])));
         json_object_set_new(files, stream->file->name, file);
     }
@@ -72,7 +64,7 @@ static json_t *counters_json(const bl_step *step, const bl_tally *tally) {
 static json_t *totals_json(const bl_step *step, const bl_tally *tally) {
     json_t *totals = json_object();
     BL_EACH (total, step->totals)
-        json_object_set_new(totals, total->name, amount_json(tally->amounts[total->amount], total->scale));
+        json_object_set_new(totals, total->name, bl_json_amount(tally->amounts[total->amount], total->scale));
     return totals;
 }
 

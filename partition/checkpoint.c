@@ -32,12 +32,8 @@ static json_t *tally_json(const bl_tally *tally) {
     json_t *checksums = json_array(), *amounts = json_array(), *codes = json_array();
     for (size_t i = 0; i < tally->shape.streams; i++)
         json_array_append_new(checksums, bl_json_checksum(tally->checksums[i]));
-    bl_buffer digits = {0};
-    for (size_t i = 0; i < tally->shape.amounts; i++, digits.size = 0) {
-        bl_big_format(&digits, tally->amounts[i], 0);
-        json_array_append_new(amounts, json_string(bl_buffer_text(&digits)));
-    }
-    bl_buffer_free(&digits);
+    for (size_t i = 0; i < tally->shape.amounts; i++)
+        json_array_append_new(amounts, bl_json_amount(tally->amounts[i], 0));
     for (size_t i = 0; i < tally->code_count; i++) {
         const bl_code_count *code = &tally->codes[i];
         json_array_append_new(codes, BL_PACK("{so so sb so}", "code", bl_json_text(code->code), "reason",

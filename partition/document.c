@@ -138,3 +138,11 @@ uint64_t bl_json_count_of(const json_t *object, const char *key) {
 bool bl_json_is_true(const json_t *object, const char *key) {
     return json_is_true(json_object_get(object, key));
 }
+
+json_t *bl_json_amount(const mpz_t units, int scale) {
+    bl_buffer text = {0};
+    bl_big_format(&text, units, scale);
+    json_t *json = json_string(bl_buffer_text(&text));
+    bl_buffer_free(&text);
+    return json;
+}

@@ -5,6 +5,7 @@
 #include <jansson.h>
 
 #include "engine/base/checksum.h"
+#include "engine/base/decimal.h"
 #include "engine/base/error.h"
 #include "engine/base/memory.h"
 
@@ -39,6 +40,7 @@ json_t *bl_json_exact(const char *bytes);
 const char *bl_json_exact_value(bl_arena *arena, const json_t *json);
 json_t *bl_json_count(uint64_t count);
 uint64_t bl_json_count_value(const json_t *json);
+json_t *bl_json_amount(const mpz_t units, int scale);
 json_t *bl_json_checksum(bl_checksum checksum);
 bl_checksum bl_json_checksum_value(const json_t *json);
 

@@ -11,8 +11,7 @@ enum {
     OVERLAP_BYTES = 4 << 10, /* Read past a chunk at first, for the frame that ends there. */
     FRAME_BYTES_MAX = 64 << 20,
     MARK_BYTES_MIN = 4 << 10,
-    MARKS_MAX = 1 << 18, /* About. A larger file has them further apart. */
-    BATCH_FRAMES = 256,
+    MARKS_MAX = 1 << 18,            /* About. A larger file has them further apart. */
     FIRST_UNPACKED_BYTES = 1 << 20, /* Where only some records are wanted. */
 };
 
@@ -49,7 +48,7 @@ static bool read_more(const bl_input *input, chunk *c, bl_mark at) {
 /* A guess gets only the bytes at hand, or every wrong one might read far ahead. */
 static void follow(const survey *s, chunk *c, uint64_t first, bool is_guess) {
     const bl_input *input = s->input;
-    bl_frame frames[BATCH_FRAMES];
+    bl_frame frames[BL_BATCH_FRAMES];
     bl_mark at = {first};
     uint64_t next_mark = first + s->mark_bytes;
     c->first = first;
@@ -57,7 +56,7 @@ static void follow(const survey *s, chunk *c, uint64_t first, bool is_guess) {
     for (c->is_sound = true; c->is_sound && at.offset < c->end;) {
         const uint64_t from = at.offset, read_end = c->start + c->bytes.size;
         bl_splitting splitting = {c->bytes.bytes + (from - c->start), (uint32_t)(read_end - from),
-                                  read_end == input->size && !s->is_cut, frames, BATCH_FRAMES};
+                                  read_end == input->size && !s->is_cut, frames, BL_BATCH_FRAMES};
         const bool is_split = input->file->format->split(input, &splitting, &c->error);
         for (size_t i = 0; i < splitting.count && at.offset < c->end; i++) {
             if (at.offset >= next_mark) {
@@ -66,7 +65,7 @@ static void follow(const survey *s, chunk *c, uint64_t first, bool is_guess) {
             }
             at = (bl_mark){from + frames[i].end, at.frame + 1};
         }
-        if (at.offset >= c->end || (is_split && splitting.count == BATCH_FRAMES)) continue;
+        if (at.offset >= c->end || (is_split && splitting.count == BL_BATCH_FRAMES)) continue;
         if (is_split && read_end == input->size) break;
         c->is_sound = is_split && !is_guess && read_more(input, c, at);
     }

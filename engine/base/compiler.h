@@ -14,8 +14,8 @@ __extension__ typedef unsigned __int128 bl_uint128;
 
 /* For code that runs only once the processor is known to have these instructions. */
 #ifdef __x86_64__
-#define BL_FOR_AVX2 __attribute__((target("avx2,bmi,bmi2")))
-#define BL_FOR_AVX512 __attribute__((target("avx512f,avx512bw,avx512dq,avx512vl,bmi,bmi2")))
+#define BL_FOR_AVX2 __attribute__((target("avx2,bmi,bmi2,popcnt")))
+#define BL_FOR_AVX512 __attribute__((target("avx512f,avx512bw,avx512dq,avx512vl,bmi,bmi2,popcnt")))
 #else
 #define BL_FOR_AVX2
 #define BL_FOR_AVX512

@@ -13,7 +13,9 @@ typedef struct {
     uint32_t end;
 } bl_frame;
 
-/* Bytes that start with a frame, and the frames found in them. */
+enum { BL_BATCH_FRAMES = 256 };
+
+/* Bytes that start with a frame, and the frames found in them: none at first, and at most BL_BATCH_FRAMES. */
 typedef struct {
     const uint8_t *bytes;
     uint32_t size;

@@ -4,7 +4,6 @@
 
 enum {
     STRETCH_BYTES = 128 << 10, /* Read at once, and still in the cache when they are decoded. */
-    BATCH_FRAMES = 256,
 };
 
 typedef struct reading reading;
@@ -54,11 +53,11 @@ static bool split(const bl_input *input, bl_splitting *s, bl_error *error) {
 }
 
 static bool take_stretch(reading *r, const uint8_t *bytes, bl_mark at, bl_mark to) {
-    bl_frame frames[BATCH_FRAMES];
+    bl_frame frames[BL_BATCH_FRAMES];
     while (at.frame < BL_MIN(to.frame, r->end)) {
         const uint64_t wanted = (at.frame < r->first ? r->first : BL_MIN(to.frame, r->end)) - at.frame;
         bl_splitting s = {bytes, (uint32_t)(to.offset - at.offset), to.frame == r->input->frames, frames,
-                          BL_MIN(wanted, BATCH_FRAMES)};
+                          BL_MIN(wanted, BL_BATCH_FRAMES)};
         /* They were all found once. */
         if (!split(r->input, &s, r->error) || s.count < s.capacity)
             return bl_input_fail_changed(r->input, r->error);

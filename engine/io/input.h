@@ -19,6 +19,7 @@ typedef struct {
 struct bl_input {
     const bl_file *file;
     bl_arena arena;
+    const bl_kernels *kernels;
     int fd;
     struct stat status; /* When it was opened. */
     bool is_settled;    /* Any later change will show in its status. */
@@ -96,6 +97,9 @@ bool bl_input_verify_unchanged(const bl_input *input, bl_error *error);
 /* Adds the detail "Record N of "PATH", key K." The key is left out if NULL. */
 void bl_input_blame(const bl_input *input, uint64_t record, const bl_key *key, const uint8_t *bytes,
                     bl_error *error);
+/* Fails because a number in the record is invalid, or with a NULL `field`, because its key cannot be read. */
+bool bl_input_fail_field(const bl_input *input, const bl_key *key, uint64_t record, const uint8_t *bytes,
+                         const bl_field *field, bl_error *error);
 /* Fails because `record` does not come after the one before it. */
 bool bl_input_fail_order(const bl_input *input, const bl_key *key, uint64_t record, bool is_duplicate,
                          bl_error *error);

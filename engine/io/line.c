@@ -1,7 +1,6 @@
 /* Records that end with a line end, and may have lost their trailing spaces. */
 #include "engine/io/input.h"
 #include "engine/io/stored.h"
-#include "engine/io/text/scan.h"
 
 enum { CR = 0x0D, EBCDIC_NL = 0x15, EBCDIC_LF = 0x25, END_MARK = 0x1A, MARK_BYTES = 3 };
 
@@ -52,23 +51,6 @@ static bool fail_long(const bl_file *file, const uint8_t *line, const uint8_t *e
                         "If its records are longer than the layout, give it a \"length\". " BL_INSPECT_HINT);
 }
 
-/* Sets only where the frames end, and returns their number. */
-static size_t find_ends(bl_splitting s, uint8_t last) {
-    enum { STEP_BYTES = 64, USUAL_ENDS = 3 };
-    size_t count = 0;
-    for (uint32_t at = 0; at < s.size && count < s.capacity; at += STEP_BYTES) {
-        uint64_t bits = bl_find_all(s.bytes + at, s.size - at, last);
-        /* How many lines end in a step cannot be predicted, so the first few take no branch. */
-        if (count + USUAL_ENDS <= s.capacity)
-#pragma GCC unroll 3
-            for (int i = 0; i < USUAL_ENDS; i++, count += bits != 0, bits &= bits - 1)
-                s.frames[count].end = at + 1 + (uint32_t)__builtin_ctzll(bits | UINT64_C(1) << 63);
-        for (; bits && count < s.capacity; bits &= bits - 1)
-            s.frames[count++].end = at + 1 + (uint32_t)__builtin_ctzll(bits);
-    }
-    return count;
-}
-
 /* The line between two places, without what an editor put around it. */
 BL_INLINE bl_frame find_data(const bl_file *file, const uint8_t *bytes, uint32_t at, uint32_t stop,
                              uint32_t end) {
@@ -80,15 +62,15 @@ BL_INLINE bl_frame find_data(const bl_file *file, const uint8_t *bytes, uint32_t
 static bool split(const bl_input *input, bl_splitting *s, bl_error *error) {
     const bl_file *file = input->file;
     const bl_splitting given = *s;
-    const size_t count = find_ends(given, terminator(file, input->line_end));
     const uint32_t length = file->length;
-    uint32_t at = 0;
-    for (size_t i = 0; i < count; at = given.frames[i++].end) {
-        const uint32_t end = given.frames[i].end;
-        const bl_frame line = given.frames[i] = find_data(file, given.bytes, at, end - 1, end);
+    uint32_t stops[BL_BATCH_FRAMES + BL_SPARE_PLACES], at = 0;
+    const size_t count = input->kernels->find_bytes(given.bytes, given.size,
+                                                    terminator(file, input->line_end), stops, given.capacity);
+    for (size_t i = 0; i < count; at = stops[i++] + 1) {
+        const bl_frame line = given.frames[i] = find_data(file, given.bytes, at, stops[i], stops[i] + 1);
         if (line.size <= length) continue;
         s->count = i;
-        return fail_long(file, given.bytes + line.data, given.bytes + end - 1, error);
+        return fail_long(file, given.bytes + line.data, given.bytes + stops[i], error);
     }
     s->count = count;
     if (count == s->capacity || at == s->size) return true;

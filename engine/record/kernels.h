@@ -7,6 +7,8 @@
 #include "engine/base/error.h"
 #include "engine/record/number.h"
 
+enum { BL_SPARE_PLACES = 66 };
+
 typedef struct {
     const char *name; /* "baseline", "avx2" or "avx512" */
     unsigned lanes;   /* The 64-bit integers in a vector: 1, 4 or 8. */
@@ -28,6 +30,10 @@ typedef struct {
     /* Where order[i] is 0, makes it 1, 0 or -1 as words[i] is above, equal to or below words[i - 1], which
      * exists for i = 0 too. Called once for each word of a key, most significant first, it compares keys. */
     void (*order_neighbours)(const uint64_t *words, size_t count, int8_t *order);
+
+    /* Stores the places of the first `most` bytes that are `wanted`, and returns how many there are. `places`
+     * has room for BL_SPARE_PLACES more. */
+    size_t (*find_bytes)(const uint8_t *bytes, uint32_t size, uint8_t wanted, uint32_t *places, size_t most);
 } bl_kernels;
 
 /* By name, or with NULL the widest that this processor runs. Fails on one that it cannot run. */

@@ -127,14 +127,8 @@ static void compare_neighbours(const bl_feed *feed, bl_window *window, const bl_
 }
 
 static bool fail_invalid(const source *s, size_t row, const bl_field *field, bl_error *error) {
-    const uint8_t *record = s->window.records + row * s->window.stride;
-    if (field->kind == BL_FIELD_NUMBER)
-        bl_report_invalid(s->input->file->name, s->stream->key->encoding, field, field->offset, record,
-                          error);
-    else
-        bl_key_report_lacking(s->stream->key, field, record, error);
-    bl_input_blame(s->input, s->first + row, s->stream->key, record, error);
-    return false;
+    return bl_input_fail_field(s->input, s->stream->key, s->first + row,
+                               s->window.records + row * s->window.stride, field, error);
 }
 
 static size_t find_byte(const int8_t *bytes, int value, size_t count) {
@@ -188,7 +182,9 @@ static bool refill(const bl_feed *feed, source *s, bl_error *error) {
     if (count == 0) return true;
     BL_TRY(bl_stop_is_unwanted(feed->stop, error));
     if (starts_block && s->first > 0) BL_TRY(look_back(s, &has_previous, error));
-    bl_checksum *frames = s->input->file->is_plain ? NULL : &feed->block->tally.checksums[s->stream->index];
+    bl_checksum *frames = s->input->file->is_plain || s->stream->skips_checksum
+                              ? NULL
+                              : &feed->block->tally.checksums[s->stream->index];
     BL_TRY(bl_input_read_summed(s->input, feed->io, s->first, count, window->records, frames, error));
 
     size_t bad_sum = count, bad_key = count;
@@ -199,9 +195,7 @@ static bool refill(const bl_feed *feed, source *s, bl_error *error) {
     if (s->stream->is_unique) bad_order = find_byte(s->order, 0, bad_order);
 
     if (bad_key < count && bad_key <= BL_MIN(bad_order, bad_sum))
-        return fail_invalid(s, bad_key,
-                            bl_key_read(key, window->records + bad_key * window->stride, &(bl_key_value){0}),
-                            error);
+        return fail_invalid(s, bad_key, NULL, error);
     if (bad_order < count && bad_order <= bad_sum)
         return bl_input_fail_order(s->input, key, s->first + bad_order, s->order[bad_order] == 0, error);
     if (sum)

@@ -52,7 +52,7 @@ static size_t add_run(const bl_stream *stream, const bl_sum *sum, const bl_kerne
 
 const bl_sum *bl_stream_meter(const bl_stream *stream, const bl_kernels *kernels, const uint8_t *bytes,
                               size_t size_bytes, bool is_held, bl_tally *tally, size_t *culprit) {
-    if (!stream->file->layout || stream->file->is_plain)
+    if (!stream->skips_checksum && (!stream->file->layout || stream->file->is_plain))
         bl_checksum_add(&tally->checksums[stream->index], bytes, size_bytes);
     if (!stream->file->layout || size_bytes == 0) return NULL;
     const size_t stride = stream->file->stride, count = size_bytes / stride;

@@ -17,6 +17,7 @@ typedef struct {
     size_t index;        /* Its place among the step's streams, and so in a tally. */
     const bl_key *key;   /* Of an input. */
     bool is_unique;
+    bool skips_checksum;   /* Nothing will ask for it. */
     bool may_hold_invalid; /* Its records may be rejected ones, so an invalid summed number is no failure. */
     bool holds_masters;    /* The master of a held key is left out of its sums. */
     BL_VECTOR(bl_sum) sums;

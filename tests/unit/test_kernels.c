@@ -211,6 +211,25 @@ static void order_is_decided_by_the_first_word_that_differs(void **state) {
     }
 }
 
+static void bytes_are_found_at_any_density(void **state) {
+    const bl_kernels *kernels = kernels_or_skip(state);
+    uint64_t seed = 4;
+    for (uint32_t size = 0; size < 700; size++) {
+        const size_t most = random_next(&seed) % 300, spacing = 1 + random_next(&seed) % (size % 2 ? 4 : 200);
+        uint8_t *bytes = random_array(&seed, size);
+        uint32_t *places = malloc((most + BL_SPARE_PLACES) * sizeof *places);
+        for (uint32_t i = 0; i < size; i++)
+            bytes[i] = (uint8_t)(0x95 + random_next(&seed) % spacing);
+        const size_t count = kernels->find_bytes(bytes, size, 0x95, places, most);
+        size_t expected = 0;
+        for (uint32_t i = 0; i < size && expected < most; i++)
+            if (bytes[i] == 0x95) assert_int_equal(places[expected++], i);
+        assert_int_equal(count, expected);
+        free(places);
+        free(bytes);
+    }
+}
+
 static void widths_are_chosen_by_name(void **state) {
     (void)state;
     static const char *const NAMES[] = {"baseline", "avx2", "avx512"};
@@ -240,6 +259,7 @@ int main(void) {
         AT_EACH_WIDTH(sums_pass_64_bits),
         AT_EACH_WIDTH(encode_stores_changed_fields_and_nothing_else),
         AT_EACH_WIDTH(key_words_are_big_endian),
+        AT_EACH_WIDTH(bytes_are_found_at_any_density),
         AT_EACH_WIDTH(order_is_decided_by_the_first_word_that_differs),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -14,31 +14,18 @@ BL_INLINE bl_chars bl_chars_at(const uint8_t *text) {
     return chars;
 }
 
-/* A bit for each that a comparison found, the first lowest. */
-BL_INLINE uint64_t bl_chars_bits(bl_chars found) {
-#ifdef __SSE2__
-    typedef char mask __attribute__((vector_size(sizeof found)));
-    return (unsigned)__builtin_ia32_pmovmskb128((mask)found);
-#else
-    const uint64_t lowest = UINT64_C(0x0101010101010101), gather = UINT64_C(0x0102040810204080);
-    uint64_t halves[2];
-    memcpy(halves, &found, sizeof halves);
-    return (le64toh(halves[0]) & lowest) * gather >> 56 | (le64toh(halves[1]) & lowest) * gather >> 56 << 8;
-#endif
-}
-
 /* The place of the first that a comparison found, or their number. */
 BL_INLINE size_t bl_chars_first(bl_chars found) {
-    return (size_t)__builtin_ctzll(bl_chars_bits(found) | 1U << sizeof found);
-}
-
-/* A bit for each of the next 64 bytes, or of fewer, that is `wanted`. */
-BL_INLINE uint64_t bl_find_all(const uint8_t *text, size_t size, uint8_t wanted) {
-    uint64_t bits = 0;
-#pragma GCC unroll 4
-    for (size_t at = 0; at < 64; at += sizeof(bl_chars))
-        if (at < size) bits |= bl_chars_bits(bl_chars_at(text + at) == (int8_t)wanted) << at;
-    return size < 64 ? bits & ((UINT64_C(1) << size) - 1) : bits;
+#ifdef __SSE2__
+    typedef char mask __attribute__((vector_size(sizeof found)));
+    return (size_t)__builtin_ctz((unsigned)__builtin_ia32_pmovmskb128((mask)found) | 1U << sizeof found);
+#else
+    uint64_t halves[2];
+    memcpy(halves, &found, sizeof halves);
+    return halves[0]   ? (size_t)__builtin_ctzll(le64toh(halves[0])) / 8
+           : halves[1] ? (size_t)__builtin_ctzll(le64toh(halves[1])) / 8 + 8
+                       : sizeof found;
+#endif
 }
 
 /* The first `a` or `b`, or `end`. */

@@ -5,7 +5,7 @@
 #include "engine/record/kernels/tables.h"
 
 #define KERNELS(width_name)                                                                                  \
-    { width_name, LANES, decode, sum, encode, load_words, order_neighbours }
+    { width_name, LANES, decode, sum, encode, load_words, order_neighbours, find_bytes }
 
 enum {
     SUM_BATCH = 256, /* Decoded values that wait on the stack to be added. */
@@ -129,4 +129,27 @@ WORD_TARGET static void order_neighbours(const uint64_t *words, size_t count, in
     for (; done + MASK_BATCH <= count; done += MASK_BATCH)
         order_run(words + done, MASK_BATCH, order + done);
     order_run(words + done, count - done, order + done);
+}
+
+WORD_TARGET static size_t find_bytes(const uint8_t *bytes, uint32_t size, uint8_t wanted, uint32_t *places,
+                                     size_t most) {
+    size_t count = 0;
+    uint32_t at = 0;
+#if LANES > 1
+    for (; size - at >= MASK_BATCH && count < most; at += MASK_BATCH) {
+        uint64_t bits = equal_bytes(bytes + at, wanted);
+        uint32_t *next = places + count;
+        count += (size_t)__builtin_popcountll(bits);
+        /* How many there are cannot be predicted, so they are taken in threes, and the rest is written over.
+         */
+        do {
+#pragma GCC unroll 3
+            for (int i = 0; i < 3; i++, bits &= bits - 1)
+                *next++ = at + (uint32_t)_tzcnt_u64(bits);
+        } while (bits);
+    }
+#endif
+    for (const uint8_t *found = NULL; count < most && (found = memchr(bytes + at, wanted, size - at)); at++)
+        places[count++] = at = (uint32_t)(found - bytes);
+    return BL_MIN(count, most);
 }

@@ -242,3 +242,19 @@ BL_INLINE void store_lane(uint8_t *bytes, uint64_t lane, size_t size, size_t uni
     lane >>= 8 * (size - unit);
     memcpy(bytes + size - unit, &lane, unit);
 }
+
+#if LANES > 1
+/* A bit for each of 64 bytes. */
+WORD_INLINE uint64_t equal_bytes(const uint8_t *bytes, uint8_t wanted) {
+#if LANES == 8
+    return _mm512_cmpeq_epi8_mask(_mm512_loadu_si512(bytes), _mm512_set1_epi8((char)wanted));
+#else
+    uint64_t bits = 0;
+    for (size_t half = 0; half < 64; half += 32)
+        bits |= (uint64_t)(uint32_t)_mm256_movemask_epi8(_mm256_cmpeq_epi8(
+                    _mm256_loadu_si256((const void *)(bytes + half)), _mm256_set1_epi8((char)wanted)))
+                << half;
+    return bits;
+#endif
+}
+#endif
