@@ -64,10 +64,11 @@ static void add_children(const planner *p, const bl_field *group, bool is_shown,
         chosen = chosen->parent;
     const bl_field *first_of_chosen = chosen && chosen->redefines ? chosen->redefines : chosen;
     BL_EACH (item, group->children) {
-        const bl_field *child = *item, *own_view = bl_shape_view_of(p->shape, child);
-        const bool is_rival = child == first_of_chosen || child->redefines || child->level == RENAMES_LEVEL;
-        if (own_view == child && child != p->view && child->level != RENAMES_LEVEL) continue;
-        if (child == chosen && child->redefines) blank_view(p, child);
+        const bl_field *child = *item;
+        const bool is_alias = child->level == RENAMES_LEVEL, redefines = child->redefines;
+        const bool is_rival = is_alias || redefines || child == first_of_chosen;
+        if (!is_alias && bl_shape_view_of(p->shape, child) == child && child != p->view) continue;
+        if (redefines && child == chosen) blank_view(p, child);
         add_field(p, child, is_shown && (child == chosen || !is_rival), table);
     }
 }

@@ -73,6 +73,7 @@ static int compare_choices(const void *left, const void *right, void *context) {
 static void sort_choices(key_wheel *wheel, bool by_value) {
     choice_order order = {wheel->field, by_value};
     const uint8_t **items = wheel->choices.items;
+    bl_assert(items);
     qsort_r(items, wheel->choices.count, sizeof *items, compare_choices, &order);
     wheel->capacity = 1;
     for (size_t i = 1; i < wheel->choices.count; i++)

@@ -22,6 +22,12 @@ static bool read_file(bl_arena *arena, const bl_file *file, contents *found, bl_
     return bl_input_read(&found->input, NULL, 0, found->count, found->records, error);
 }
 
+static bool encode(const bl_input *source, const contents *read, bl_buffer *frames, bl_error *error) {
+    const bl_encoder encoder = bl_encoder_make(source->file, source);
+    if (source->file->format->heading) source->file->format->heading(&encoder, frames);
+    return bl_encode(&encoder, read->records, read->count, frames, error) == read->count;
+}
+
 /* Through standard output, since a sink syncs any other file. */
 static void write_file(const bl_file *file, const bl_buffer *frames) {
     bl_error error = {0};
@@ -51,17 +57,21 @@ static void verify_copy(bl_arena *arena, const bl_file *file, const contents *fi
     write_file(&copy, frames);
     fuzz_require(read_file(arena, &copy, &second, &error), &error);
     bl_assert(second.input.records == first->count);
+    /* Text drops the LOW-VALUES that end a field, so such records need only give the same text again. */
     for (size_t at = 0; at < first->count * file->stride; at += file->stride)
-        bl_assert(memcmp(first->records + at, second.records + at, file->length) == 0);
+        bl_assert(memcmp(first->records + at, second.records + at, file->length) == 0 ||
+                  (file->format->is_text && memchr(first->records + at, 0, file->length)));
+    bl_buffer again = {0};
+    fuzz_require(encode(&first->input, &second, &again, &error), &error);
+    bl_assert(again.size == frames->size &&
+              (again.size == 0 || memcmp(again.bytes, frames->bytes, again.size) == 0));
+    bl_buffer_free(&again);
     bl_input_close(&second.input);
 }
 
 static bool copy_file(bl_arena *arena, const bl_file *file, contents *first, bl_buffer *frames,
                       bl_error *error) {
-    BL_TRY(read_file(arena, file, first, error));
-    const bl_encoder encoder = bl_encoder_make(file, &first->input);
-    if (file->format->heading) file->format->heading(&encoder, frames);
-    BL_TRY(bl_encode(&encoder, first->records, first->count, frames, error) == first->count);
+    BL_TRY(read_file(arena, file, first, error) && encode(&first->input, first, frames, error));
     verify_copy(arena, file, first, frames);
     return true;
 }
