@@ -1,5 +1,7 @@
 #include "job/limits.h"
 
+#include "engine/io/input.h"
+
 #include <string.h>
 #include <strings.h>
 
@@ -19,8 +21,10 @@ static bool is_within(const bl_limit *limit, uint64_t rejects, uint64_t records,
             code ? code : "", limit->text);
     bl_error_detail(error, "At least %s of %s records are rejected, and the limit allows %s.",
                     BL_GROUPED(rejects), BL_GROUPED(records), BL_GROUPED(allowed));
-    return bl_fail_hint(error, "See the codes in the control report. Mend the input or raise "
-                               "\"reject-limit\", then run the same command again.");
+    return bl_fail_hint(
+        error,
+        "See the codes in the control report. Mend the input or raise "
+        "\"reject-limit\", then run the same command again. If most records are rejected, " BL_INSPECT_HINT);
 }
 
 static const bl_limit *limit_of(const bl_reject_limits *limits, const char *code) {

@@ -449,3 +449,12 @@ def test_copied_files_are_sources_of_the_job(bline, tmp_path):
     site.files["bad"]["path"] = "FIELDS.cpy"
     site.run(expect=16)
     assert "copybook" in site.stderr
+
+
+@pytest.mark.parametrize(("copybook", "limit"), [(ITEM, "100%"), (ITEM.replace("9(6)", "X(6)"), "1%")])
+def test_a_wrong_encoding_points_to_inspect(bline, tmp_path, copybook, limit):
+    site = Site(bline, tmp_path, copybook)
+    site.step["reject-limit"] = limit
+    site["master"] = site["trans"] = item(1, "C", 1).ljust(LENGTH).decode().encode("cp037")
+    site.run(expect=12)
+    assert "bline inspect" in site.stderr

@@ -1,15 +1,21 @@
 """A run that fails keeps its finished work, and the same command finishes it, but never from stale work."""
 
+import ctypes
+import errno
 import fcntl
+import json
 import os
 import random
 import shlex
 import shutil
 import signal
+import struct
 import subprocess
+import time
 from pathlib import Path
 
 import pytest
+from conftest import TIMEOUT_SECONDS
 from night import COPYBOOK, CORRUPT, RULES, Master, Night, Transaction, join, post
 
 STORED = Path(__file__).parent / "stored"
@@ -329,6 +335,41 @@ def test_work_that_an_earlier_change_displaces_survives_another_failure(night):
     assert night.fail(partition=6).states == states("reused", done=[1], failed=[6])
     rerun = night.run(expect=0)
     assert rerun.states == states("reused", done=[6])
+    night.assert_published(rerun)
+
+
+def test_a_long_run_saves_its_work_by_time(bline, tmp_path):
+    night = Night(tmp_path, accounts=50_000)
+    night.step["working"] = "01 SLOW PIC 9(9)V9(9)."
+    night.step["on-master"] = "COMPUTE SLOW = (BALANCE + 1) ** 0.37\n" * 50
+    with night.start("--threads", 1, "--block-size", "4K") as process:
+        deadline = time.monotonic() + TIMEOUT_SECONDS
+        while not (night / CHECKPOINT).exists():
+            assert process.poll() is None and time.monotonic() < deadline
+            time.sleep(0.01)
+    (partition,) = json.loads((night / CHECKPOINT).read_text())["body"]["partitions"]
+    assert not partition["done"] and partition["pieces"]
+
+
+def forbid_io_uring():
+    """As containers do, with a seccomp filter. The call has the same number on all processors."""
+    load_number, jump_if_equal, give, io_uring_setup = 0x20, 0x15, 0x06, 425
+    rules = [
+        (load_number, 0, 0, 0),
+        (jump_if_equal, 0, 1, io_uring_setup),
+        (give, 0, 0, 0x50000 | errno.EPERM),
+        (give, 0, 0, 0x7FFF0000),
+    ]
+    code = ctypes.create_string_buffer(b"".join(struct.pack("HBBI", *rule) for rule in rules))
+    prctl, no_new_privileges, seccomp = ctypes.CDLL(None).prctl, 38, 22
+    assert prctl(no_new_privileges, 1, 0, 0, 0) == 0
+    assert prctl(seccomp, 2, struct.pack("HP", len(rules), ctypes.addressof(code)), 0, 0) == 0
+
+
+def test_a_restart_works_where_io_uring_is_forbidden(night):
+    night.fail(is_durable=True)
+    rerun = night.run("--io", "uring", expect=0, is_durable=True, preexec_fn=forbid_io_uring)
+    assert "forbids io_uring" in rerun.stderr and rerun.step["io"] == "sync"
     night.assert_published(rerun)
 
 

@@ -66,7 +66,7 @@ bool bl_input_fail_order(const bl_input *input, const bl_key *key, uint64_t reco
         else
             bl_error_hint(error,
                           "Sort the file by its key, which starts with %s%s. If it should be sorted, check "
-                          "its key, length and encoding in the job.",
+                          "its key, length and encoding in the job: " BL_INSPECT_HINT,
                           bl_field_name(key->parts.items[0].field),
                           key->parts.items[0].descending ? ", descending" : "");
     }
