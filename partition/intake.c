@@ -3,6 +3,7 @@
 #include "partition/intake.h"
 
 #include "engine/base/cores.h"
+#include "engine/io/lookalike.h"
 #include "partition/conveyor.h"
 #include "partition/unpack.h"
 
@@ -157,10 +158,12 @@ static bool unpack_frames(bl_unpacker *unpacker, bl_input *input, bl_intake inta
 bool bl_intake_open(bl_input *input, const bl_file *file, bl_intake intake, bl_error *error) {
     bl_unpacker *unpacker = NULL;
     if (intake.threads == 0) intake.threads = bl_core_count();
-    const bool ok = bl_input_open_file(input, file, error) &&
-                    bl_unpack_open(&unpacker, input, intake, error) &&
-                    (unpacker ? unpack_frames(unpacker, input, intake, error)
-                              : count_frames(input, intake, false, error));
+    bool ok = bl_input_open_file(input, file, error) && bl_unpack_open(&unpacker, input, intake, error);
+    if (ok) {
+        ok = unpacker ? unpack_frames(unpacker, input, intake, error)
+                      : count_frames(input, intake, false, error);
+        if (!intake.is_trial && !input->is_partial) ok = bl_input_verify_format(input, ok, error);
+    }
     bl_unpack_close(unpacker);
     if (ok) return bl_input_take_ends(input, error);
     input->records = input->frames - BL_MIN(input->frames, bl_file_has_end(file, BL_HEADER));

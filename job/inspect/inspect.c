@@ -42,7 +42,8 @@ static bool open_source(bl_inspector *inspector, const char *compression, bl_err
                              error) &&
            bl_file_finish(inspector->arena, file, error) &&
            bl_intake_open(&inspector->source, file,
-                          (bl_intake){.records_wanted = bl_rereadable_bytes(path) > 0 ? UNPACKED_BYTES : 0},
+                          (bl_intake){.records_wanted = bl_rereadable_bytes(path) > 0 ? UNPACKED_BYTES : 0,
+                                      .is_trial = true},
                           error);
 }
 

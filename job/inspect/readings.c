@@ -40,7 +40,8 @@ static bool open_at_length(bl_file *file, uint32_t length, uint64_t records_want
     bl_input_close(input);
     file->stride = file->stride - file->length + length;
     file->length = length;
-    const bl_intake intake = {.threads = records_wanted ? 1 : 0, .records_wanted = records_wanted};
+    const bl_intake intake = {
+        .threads = records_wanted ? 1 : 0, .records_wanted = records_wanted, .is_trial = true};
     return bl_intake_open(input, file, intake, error);
 }
 
