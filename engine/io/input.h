@@ -32,6 +32,7 @@ struct bl_input {
     uint64_t start; /* Of the first frame. */
     bl_line_end line_end;
     const void *format_state;
+    bl_checksum habits; /* Of what that holds and that gives the same frames another meaning. */
     /* Some of the frames, if the format splits: the first, one in every few kilobytes, and the end of the
      * last. */
     BL_VECTOR(bl_mark) marks;

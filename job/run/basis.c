@@ -65,6 +65,9 @@ void bl_run_plan_checkpoint(bl_step_run_state *run) {
     bl_checksum_add_text(&date, BL_ISO_DATE(run->options->date));
     for (size_t i = 0; i < step->input_count && step->reads_headers; i++)
         bl_checksum_add(&headers, run->inputs[i].ends[BL_HEADER].bytes, run->inputs[i].ends[BL_HEADER].size);
+    bl_checksum habits = {0};
+    for (size_t i = 0; i < run->input_count; i++)
+        bl_checksum_join(&habits, run->inputs[i].habits);
 
     const bl_basis_part parts[] = {{"the version of bline", program},
                                    {"the rules or checks", step->rules},
@@ -73,7 +76,8 @@ void bl_run_plan_checkpoint(bl_step_run_state *run) {
                                    {"the date", date},
                                    {"a lookup", lookups},
                                    {"a header", headers},
-                                   {"the collation", collation}};
+                                   {"the collation", collation},
+                                   {"the columns, delimiter or decimal mark of a CSV input", habits}};
     run->checkpoint = (bl_checkpoint){bl_path_companion(run->arena, run->outputs.items[0].path, "checkpoint"),
                                       .is_durable = !run->options->no_sync};
     for (size_t i = 0; i < BL_COUNT(parts); i++)

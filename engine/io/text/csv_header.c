@@ -187,6 +187,15 @@ static void study_rows(examiner *e, line header) {
                                      .may_be_exported = habits->rows.delimiter == ',' && !has_comma};
 }
 
+static bl_checksum checksum_of(const bl_csv_habits *habits) {
+    const char marks[] = {habits->rows.delimiter, habits->notation.mark,
+                          (char)habits->notation.may_be_exported, (char)habits->is_padded};
+    bl_checksum checksum = {0};
+    bl_checksum_add(&checksum, marks, sizeof marks);
+    bl_checksum_add(&checksum, habits->places.items, habits->places.count * sizeof *habits->places.items);
+    return checksum;
+}
+
 static bool examine(examiner *e) {
     size_t size = SAMPLE_BYTES;
     BL_EACH (name, e->plan->names)
@@ -201,6 +210,7 @@ static bool examine(examiner *e) {
     }
     BL_TRY((place_columns(e, header) || blame_line(e, header)) && verify_titles(e, header));
     study_rows(e, header);
+    e->input->habits = checksum_of(e->habits);
     e->input->start += (uint64_t)(header.next - e->sample.bytes);
     return true;
 }
