@@ -57,7 +57,9 @@ bool bl_input_fail_order(const bl_input *input, const bl_key *key, uint64_t reco
                         BL_GROUPED(number), file->path, bl_buffer_text(&keys[1]), bl_buffer_text(&keys[0]),
                         BL_GROUPED(number - 1));
         const char *collation = bl_key_find_collation(key, pair.bytes, pair.bytes + file->stride);
-        if (is_duplicate)
+        if (bl_record_kept_length(file, pair.bytes + file->stride) == 0)
+            bl_error_hint(error, "Record %s is empty, and reads as spaces. Remove it.", BL_GROUPED(number));
+        else if (is_duplicate)
             bl_error_hint(
                 error,
                 "Remove or merge one of the two records, or add the field that tells them apart to the key.");

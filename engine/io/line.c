@@ -40,6 +40,9 @@ static bool fail_long(const bl_file *file, const uint8_t *line, const uint8_t *e
         extra++;
     if (memchr(line, CR, file->length + 1))
         return bl_fail_hint(error, "Its lines seem to end with CR alone. Convert them to LF.");
+    if (*line == END_MARK)
+        return bl_fail_hint(error,
+                            "It starts with the end mark X'1A', as where files were joined. Remove that.");
     if (has_utf8)
         return bl_fail_hint(error,
                             "It has UTF-8 characters of several bytes, which move the fields after them. "
@@ -90,6 +93,8 @@ static bool frame(const bl_encoder *encoder, const uint8_t *data, uint32_t size,
                   bl_error *error) {
     const uint8_t last = terminator(encoder->file, encoder->line_end), *inside = memchr(data, last, size);
     const bool has_cr = encoder->line_end == BL_CRLF;
+    /* Either one in the first line would be taken for the end of all lines. */
+    if (!inside && last != '\n') inside = memchr(data, last == EBCDIC_NL ? EBCDIC_LF : EBCDIC_NL, size);
     if (!inside && !has_cr && size > 0 && data[size - 1] == CR) inside = data + size - 1;
     if (inside) {
         bl_fail(error, BL_RC_FAILED, "byte %td of a record for \"%s\" is X'%02X', which would end its line",

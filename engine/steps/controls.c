@@ -139,6 +139,8 @@ static bool fail_control(bl_audit audit, const bl_input *input, bl_end end, cons
                     meaning(audit, control), proof.right);
     const uint64_t invalid = invalid_count(audit.stream, audit.tally, control);
     if (invalid > 0) bl_error_detail(error, "Invalid numbers, which count as zero: %s.", BL_GROUPED(invalid));
+    if (bl_record_kept_length(file, input->ends[end].bytes) == 0)
+        return bl_fail_hint(error, "That record is empty. Remove it.");
     return bl_fail_hint(error, control->kind == BL_CONTROL_DATE
                                    ? "Check --date, and that this is the day's file."
                                    : "Check that this is the right file, and that it arrived whole.");

@@ -40,6 +40,13 @@ static bool require_like(const planner *p, const bl_file *file, const bl_file *m
     if (is_alike) return true;
     bl_fail_at(p->error, file->position, "file \"%s\" must have the %s of \"%s\"", file->name, need,
                model->name);
+    const bl_file *longer = file->length > model->length ? file : model;
+    for (bl_end end = 0; end < BL_ENDS && file->length != model->length; end++)
+        if (bl_file_has_end(longer, end) && longer->ends[end].layout->root->size == longer->length &&
+            longer->length > longer->layout->root->size)
+            return bl_fail_hint(p->error,
+                                "The %s of \"%s\" is longer than its layout. Give both files \"length: %u\".",
+                                bl_end_name(end), longer->name, longer->length);
     return bl_fail_hint(p->error, "Describe it with \"like: %s\".", model->name);
 }
 
