@@ -124,3 +124,28 @@ def test_a_long_trailer_explains_a_difference_in_length(bline, tmp_path):
     site.files["new"]["length"] = site.files["master"]["length"] = 50
     site.run(expect=0)
     assert site["new"] == frame("line", SHORT)
+
+
+TWO_TYPES = "01 CARD. 05 ID PIC 99. 05 KIND PIC X. 05 NOTE PIC X(9). 01 FEE. 05 {} PIC 99. 05 SORT-OF PIC X."
+TYPES = {"CARD": 'KIND = "C"', "FEE": "OTHER"}
+
+
+@pytest.mark.parametrize(
+    ("name", "row"), [("csv", b",,,7,F\n"), ("jsonl", b'{"FEE":{"FEE-ID":7,"SORT-OF":"F"}}\n')]
+)
+def test_text_never_drops_the_key_of_a_type(bline, tmp_path, name, row):
+    site = site_with(bline, tmp_path, b"07F\n", TWO_TYPES.format("FILLER"), format="line", types=TYPES)
+    site.files["new"]["format"] = name
+    site.run(expect=16)
+    assert 'type "FEE" would lose the key "ID"' in site.stderr
+    (tmp_path / "item.cpy").write_text(TWO_TYPES.format("FEE-ID").replace(". ", ".\n"))
+    site.run(expect=0)
+    assert site["new"].endswith(row)
+
+
+def test_a_master_that_is_added_again_has_the_length_of_its_new_type(bline, tmp_path):
+    rules = "DELETE MASTER INSERT MASTER MOVE 'F' TO SORT-OF OF MASTER"
+    site = Site(bline, tmp_path, TWO_TYPES.format("FILLER"), rules, format="rdw", types=TYPES)
+    site["master"] = site["trans"] = frame("rdw", [b"07Cnine more"])
+    site.run(expect=0)
+    assert site["new"] == frame("rdw", [b"07F"])

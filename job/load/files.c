@@ -3,6 +3,7 @@
 #include <strings.h>
 
 #include "engine/base/suggest.h"
+#include "engine/io/format.h"
 #include "engine/record/copybook.h"
 #include "engine/record/key_names.h"
 #include "engine/rules/types.h"
@@ -151,10 +152,37 @@ static bool read_key_part(bl_loader *loader, const bl_yaml *node, bl_file *file)
            bl_load_blame(loader, field_node->position);
 }
 
+/* Whether a record of the type `view` has a named field at that byte. */
+static bool is_named(const bl_shape *shape, const bl_field *view, const bl_field *field, uint32_t offset) {
+    BL_TRY(offset >= field->offset && offset - field->offset < bl_field_extent(field));
+    BL_TRY(field == view || bl_shape_view_of(shape, field) != field);
+    BL_EACH (child, field->children)
+        if (is_named(shape, view, *child, field->offset + (offset - field->offset) % field->size))
+            return true;
+    return field->name && field->kind != BL_FIELD_GROUP;
+}
+
+/* Text holds only the named fields of a record's own view. */
+static bool verify_key_is_kept(const bl_file *file, const bl_field *key, bl_error *error) {
+    const bl_shape *shape = &file->shape;
+    const bl_field *own = bl_shape_view_of(shape, key), *root = file->layout->root;
+    for (uint32_t at = key->offset; file->format->is_text && own && at < key->offset + key->size; at++)
+        BL_EACH (type, shape->types) {
+            if (is_named(shape, type->view, root, at) || !is_named(shape, own, root, at)) continue;
+            bl_fail(error, BL_RC_CANNOT_START,
+                    "in format %s, records of type \"%s\" would lose the key \"%s\"", file->format->name,
+                    type->view->name, bl_field_name(key));
+            return bl_fail_hint(error, "FILLER is left out. Name those bytes in that type.");
+        }
+    return true;
+}
+
 static bool read_key(bl_loader *loader, const declaration *d, bl_file *file) {
     const bl_yaml_entries parts = bl_yaml_items(loader->arena, d->settings[KEY]);
     BL_EACH (part, parts)
         BL_TRY(read_key_part(loader, part->value, file));
+    BL_EACH (part, file->key)
+        BL_TRY(verify_key_is_kept(file, part->field, loader->error));
     return true;
 }
 
