@@ -109,7 +109,7 @@ def run_update(
     lines = ["job: rules", f"parameters: {json.dumps(parameters or {})}", f"files: {json.dumps(files)}"]
     lines += ["steps:", "  - name: rules", "    reject-limit: 100%", f"    update: {json.dumps(update)}"]
     for key, value in step.items():
-        if isinstance(value, str):
+        if isinstance(value, str) and key != "collation":
             value = "|\n" + "\n".join(f"      {line.strip()}" for line in value.strip().splitlines())
         lines.append(f"    {key.replace('_', '-')}: {value if isinstance(value, str) else json.dumps(value)}")
     (folder / "job.yaml").write_text("\n".join(lines) + "\n")

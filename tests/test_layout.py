@@ -182,6 +182,7 @@ SAVED_FORMS = {
     "dclgen": f"{'':11}EXEC SQL DECLARE S.T TABLE\n{'':11}( N DECIMAL(5, 0) ) END-EXEC.\n" + FIXED,
     "constants": "78 X VALUE 4. 01 STAR CONSTANT AS '*'.\n"
     + "\n".join(ENTRIES).replace("(4)", "(X)").replace("'*'", "STAR"),
+    "decimal comma": "       DECIMAL-POINT IS COMMA.\n" + CARDS,
     "uneven levels": FIXED.replace("05 ABC-E", "03 ABC-E"),
     "directive": ">>SOURCE FORMAT IS FIXED\n" + FIXED.replace("X(4).", f"{'X(4).':53}05 Z PIC X."),
 }
@@ -313,7 +314,13 @@ MISTAKES = [
     ("05 A PIC XX VALUE ^'abc'.", "takes 3 bytes"),
     ("05 G VALUE SPACES. 10 A PIC X VALUE ^'a'.", "both have a VALUE"),
     ("05 A PIC X. 05 B PIC X. 05 C REDEFINES ^A PIC X.", "not the field before it"),
-    ("05 A PIC X. ^05 B REDEFINES A PIC XX.", "takes 2 bytes"),
+    ("05 A PIC X. 05 B REDEFINES A PIC XX. 05 C PIC X. ^66 D RENAMES A THRU C.", "is longer than the field"),
+    ("05 G. 10 A PIC X. 10 B REDEFINES A PIC XX. ^66 D RENAMES G.", "is longer than the field"),
+    ("05 A PIC ^ZZ9,99.", "DECIMAL-POINT IS COMMA"),
+    ("05 A PIC ^9.999,99-.", "DECIMAL-POINT IS COMMA"),
+    ("05 A PIC ^Z.ZZZ.ZZ9,99.", "DECIMAL-POINT IS COMMA"),
+    ("05 A PIC 9V9 VALUE 0,^5.", "DECIMAL-POINT IS COMMA"),
+    ("05 A PIC X. ^DECIMAL-POINT IS COMMA.", "must come first"),
     ("^05 T OCCURS 2. 10 A PIC 9(4) COMP SYNC. 10 B PIC X.", "slack bytes"),
     ("05 A PIC X ^OCCURS 0.", "from 1 to"),
     ("^05 A PIC X(18446744073709551617).", "1,048,576 bytes"),

@@ -188,6 +188,7 @@ static bool expand(copier *c, const bl_source *source, bl_words *out) {
     bl_words words;
     bl_checksum_add_text(&c->result->text, source->text);
     BL_TRY(read_words(c, source, &words));
+    if (!out->items) *out = bl_words_with_room(c->replacer.arena, words.count);
     const bl_word *word = words.items;
     for (bool is_pseudo_text = false; word->size > 0;) {
         is_pseudo_text ^= bl_word_is(word, "==");
@@ -208,7 +209,8 @@ bool bl_copy_expand(bl_arena *arena, const bl_source *source, bl_expansion *expa
     copier c = {arena, {&scratch, .text_bytes = source->size, .error = error}, expansion, .error = error};
     bl_words words = {0};
     const bool ok = expand(&c, source, &words) && bl_replace_by_statements(&c.replacer, &words) &&
-                    bl_replace_constants(&c.replacer, &words) &&
+                    bl_replace_decimal_commas(&c.replacer, &words, &expansion->has_decimal_comma) &&
+                    bl_replace_constants(&c.replacer, &words, arena, &expansion->constants) &&
                     bl_words_tokenize(arena, words, &expansion->tokens, error);
     bl_arena_free(&scratch);
     return ok;

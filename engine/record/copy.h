@@ -10,6 +10,8 @@ typedef struct {
     bl_tokens tokens;
     bl_checksum text;
     bl_copied_paths copied;
+    bl_named_constants constants;
+    bool has_decimal_comma;
     bl_position first_doubt; /* Where `format` first mattered. Its path is NULL if it never did. */
     bool looks_free;         /* That file looks more like the free format. */
 } bl_expansion;

@@ -15,8 +15,13 @@ typedef struct {
 
 static const bl_layout *parse(const request *r, bl_expansion *expansion, bl_error *error) {
     if (!bl_copy_expand(r->arena, r->source, expansion, error)) return NULL;
-    const bl_layout layout = {bl_hierarchy_parse(r->arena, &expansion->tokens, r->use, r->convention),
-                              *r->convention, r->source->start.path, expansion->text, expansion->copied};
+    const bl_layout layout = {
+        bl_hierarchy_parse(r->arena, &expansion->tokens, r->use, r->convention, expansion->has_decimal_comma),
+        *r->convention,
+        r->source->start.path,
+        expansion->text,
+        expansion->copied,
+        expansion->constants};
     return layout.root ? bl_arena_copy(r->arena, &layout, sizeof layout) : NULL;
 }
 

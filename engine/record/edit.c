@@ -61,19 +61,23 @@ static bool is_zoned(const bl_field *field, bl_number_format *format, size_t *po
     return true;
 }
 
+static uint8_t byte_for(const bl_field *field, const bl_encoding *encoding, char character) {
+    return encoding->from_ascii[(uint8_t)bl_picture_localize(field, character)];
+}
+
 void bl_edit_number(const bl_field *field, const bl_encoding *encoding, bl_int128 units, uint8_t *bytes) {
     bl_number_format zoned;
     size_t point = 0;
     if (is_zoned(field, &zoned, &point)) {
         bl_number_encode(&zoned, units, bytes);
         memmove(bytes + point + 1, bytes + point, zoned.size - point);
-        bytes[point] = encoding->from_ascii['.'];
+        bytes[point] = byte_for(field, encoding, '.');
         return;
     }
     char text[BL_EDIT_SYMBOLS_MAX] = {0};
     edit_ascii(field, units, text);
     for (size_t i = 0; i < field->size; i++)
-        bytes[i] = encoding->from_ascii[(uint8_t)text[i]];
+        bytes[i] = byte_for(field, encoding, text[i]);
 }
 
 static bool edits_to(const bl_field *field, const bl_encoding *encoding, bl_int128 units,
@@ -92,7 +96,7 @@ bool bl_edit_read_number(const bl_field *field, const bl_encoding *encoding, con
         uint8_t digits[BL_DIGITS_MAX + BL_PADDING_BYTES] = {0};
         memcpy(digits, bytes, point);
         memcpy(digits + point, bytes + point + 1, zoned.size - point);
-        return bytes[point] == encoding->from_ascii['.'] && bl_number_decode(&zoned, digits, units);
+        return bytes[point] == byte_for(field, encoding, '.') && bl_number_decode(&zoned, digits, units);
     }
     const uint8_t *byte = bytes;
     *units = 0;

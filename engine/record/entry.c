@@ -249,6 +249,10 @@ static bool refuse_clause(const parser *p) {
         return bl_fail_hint(error,
                             "If this is a tag, use a copybook of one line: COPY name REPLACING ==:TAG:== BY "
                             "==PREFIX==. Write pictures without spaces.");
+    if (token->kind == BL_TOKEN_NUMBER && token[-1].kind == BL_TOKEN_NUMBER &&
+        token[-1].position.line == token->position.line &&
+        token[-1].position.column + token[-1].size + 1 == token->position.column)
+        bl_error_hint(error, "For a decimal comma, start the copybook with DECIMAL-POINT IS COMMA.");
     if (bl_token_is(token, "RENAMES")) return bl_fail_hint(error, "RENAMES needs level 66.");
     if (token->kind != BL_TOKEN_WORD)
         return bl_fail_hint(error, "End every entry with a period and a space.");

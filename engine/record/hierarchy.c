@@ -13,6 +13,7 @@ typedef struct {
     const bl_convention *convention;
     bl_error *error;
     bl_entries *linked; /* Those that name other fields. */
+    bool has_decimal_comma;
 } builder;
 
 /* Reads the next entry's level without taking it; 0 at the end of the text. */
@@ -27,6 +28,8 @@ static bool peek_level(const builder *b, uint32_t *level) {
         bl_fail_at(b->error, token->position, "%s starts another file after the records of one", token->text);
         return bl_fail_hint(b->error, "Give each file a copybook of its own.");
     }
+    if (bl_token_is(token, "DECIMAL-POINT"))
+        return bl_fail_at(b->error, token->position, "DECIMAL-POINT must come first in the copybook");
     if (token->size > 2 || !bl_entry_accept_integer(&ahead, 99, level))
         return bl_tokens_unexpected(&ahead, "a level number");
     if ((*level > 0 && *level <= BL_LEVEL_MAX) || bl_level_is_record(*level) || *level == LEVEL_CONDITION ||
@@ -96,8 +99,10 @@ static bool parse_conditions(const builder *b, bl_entry *owner, uint32_t *level)
 }
 
 static bl_field *start_field(const builder *b, const bl_field *parent, uint32_t level) {
-    const bl_field field = {
-        .level = level, .parent = parent, .position = bl_tokens_take(b->tokens)->position};
+    const bl_field field = {.level = level,
+                            .has_decimal_comma = b->has_decimal_comma,
+                            .parent = parent,
+                            .position = bl_tokens_take(b->tokens)->position};
     return bl_arena_copy(b->arena, &field, sizeof field);
 }
 
@@ -164,8 +169,8 @@ static bool skip_preamble(bl_tokens *tokens) {
 }
 
 const bl_field *bl_hierarchy_parse(bl_arena *arena, bl_tokens *tokens, bl_copybook_use use,
-                                   const bl_convention *convention) {
-    const builder b = {arena, tokens, use, convention, tokens->error, &(bl_entries){0}};
+                                   const bl_convention *convention, bool has_decimal_comma) {
+    const builder b = {arena, tokens, use, convention, tokens->error, &(bl_entries){0}, has_decimal_comma};
     bl_field *root = BL_NEW(arena, bl_field);
     root->position = tokens->next->position;
     if (!skip_preamble(tokens) || !parse_members(&b, &(bl_entry){.field = root}) ||

@@ -38,7 +38,7 @@ static bool expand(bl_arena *arena, bl_key_parts *parts, size_t index) {
         if (i != index) BL_PUSH(arena, expanded, parts->items[i]);
         for (size_t child = 0; i == index && child < group.field->children.count; child++) {
             const bl_field *field = group.field->children.items[child];
-            if (field->occurs) return false;
+            if (field->occurs || bl_field_overhangs(field)) return false;
             if (!field->redefines) BL_PUSH(arena, expanded, (bl_key_part){field, group.descending});
         }
     }
@@ -50,7 +50,7 @@ static bool expand(bl_arena *arena, bl_key_parts *parts, size_t index) {
 static bool fields_meet(const bl_field *a, const bl_field *b) {
     if (is_number(a) || is_number(b))
         return is_number(a) && is_number(b) && a->number.scale == b->number.scale;
-    return a->size == b->size;
+    return a->size == b->size && (a->kind == BL_FIELD_NATIONAL) == (b->kind == BL_FIELD_NATIONAL);
 }
 
 static const char *describe(bl_arena *arena, const bl_key_part *part, const char *file) {
@@ -81,8 +81,9 @@ static bool align(bl_arena *arena, bl_key *keys, size_t count, size_t index, bl_
                 other_name);
         bl_error_detail(error, "Field %s; field %s.", describe(arena, &a, first_name),
                         describe(arena, &b, other_name));
-        return bl_fail_hint(error, "Match text with text of the same length, and a number with a number that "
-                                   "has as many decimal places, both in the same order.");
+        return bl_fail_hint(
+            error, "Match text with text of the same length and kind, and a number with a number that "
+                   "has as many decimal places, both in the same order.");
     }
     return true;
 }

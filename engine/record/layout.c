@@ -51,6 +51,16 @@ size_t bl_field_tables(const bl_field *field, const bl_field *tables[BL_DIMENSIO
     return count;
 }
 
+const bl_field *bl_field_varying_end(const bl_field *group) {
+    size_t count = group->children.count;
+    while (count > 0 && group->children.items[count - 1]->level == BL_LEVEL_RENAMES)
+        count--;
+    const bl_field *last = count > 0 ? group->children.items[count - 1] : NULL;
+    if (!last || last->redefines || last->offset + bl_field_extent(last) != group->offset + group->size)
+        return NULL;
+    return last->depending ? last : last->occurs ? NULL : bl_field_varying_end(last);
+}
+
 bool bl_field_is_named(const bl_field *field, const char *name) {
     return field->name && strcasecmp(field->name, name) == 0;
 }

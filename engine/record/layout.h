@@ -75,6 +75,8 @@ struct bl_field {
     bl_number_format number;
     bl_floats floats; /* For a float. */
     bool is_justified, is_blank_when_zero;
+    bool has_decimal_comma;  /* Its picture and its bytes have "," where `edit_symbols` has ".", and the
+                                reverse. */
     uint8_t alignment;       /* The boundary that SYNC puts it on, or 0. */
     const bl_literal *value; /* Its VALUE clause, or NULL. */
     /* The first field over these bytes. In a record, every later 01 level redefines the first. A level 66
@@ -96,6 +98,7 @@ typedef struct {
     const char *path;
     bl_checksum text; /* Of the copybook and the files that it copies. */
     bl_copied_paths copied;
+    bl_named_constants constants;
 } bl_layout;
 
 BL_INLINE bool bl_level_is_record(uint32_t level) {
@@ -119,6 +122,13 @@ BL_INLINE bool bl_field_holds_number(const bl_field *field) {
 BL_INLINE uint64_t bl_field_extent(const bl_field *field) {
     return (uint64_t)field->size * BL_MAX(field->occurs, 1);
 }
+/* Whether it is longer than the field that it redefines. A level 66 only spans other fields. */
+BL_INLINE bool bl_field_overhangs(const bl_field *field) {
+    return field->redefines && field->level != BL_LEVEL_RENAMES &&
+           bl_field_extent(field) > bl_field_extent(field->redefines);
+}
+/* The table with DEPENDING ON that is the last thing in `group`, in no other table or view there; or NULL. */
+const bl_field *bl_field_varying_end(const bl_field *group);
 /* The tables that `field` is, or is in, outermost first. Returns how many. */
 size_t bl_field_tables(const bl_field *field, const bl_field *tables[BL_DIMENSIONS_MAX]);
 /* Whether `groups` (as in NAME OF groups[0] OF groups[1]) name ever wider groups among `field` and those

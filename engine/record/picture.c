@@ -46,7 +46,7 @@ static void add_symbol(picture *p, char symbol, uint64_t repeat) {
     p->seen[(uint8_t)symbol] = true;
 }
 
-static bool expand(picture *p) {
+static bool expand(picture *p, const bl_field *field) {
     for (const char *at = p->token->text; *at;) {
         char symbol = (char)toupper((unsigned char)*at++), second = (char)toupper((unsigned char)*at);
         uint64_t repeat = 1;
@@ -59,7 +59,7 @@ static bool expand(picture *p) {
         } else if (*at == '(') {
             BL_TRY(read_repeat(p, &at, &repeat));
         }
-        add_symbol(p, symbol, repeat);
+        add_symbol(p, bl_picture_localize(field, symbol), repeat);
     }
     return true;
 }
@@ -143,10 +143,25 @@ static bool refuse_digits(const picture *p) {
                       p->token->text, BL_DIGITS_MAX);
 }
 
+/* ZZ9,99 and 9.999,99 are valid with a decimal point too, where they mean quite another value. */
+static bool seems_to_have_decimal_comma(const picture *p) {
+    const char *comma = strchr(p->symbols, ',');
+    if (!comma || strchr(comma + 1, ',') || strpbrk(comma, ".VP") || p->seen['V']) return false;
+    const size_t decimals = strspn(comma + 1, "9Z*");
+    return decimals > 0 && decimals != 3;
+}
+
+static bool refuse_decimal_comma(const picture *p) {
+    refuse(p, "seems to have a decimal comma");
+    return bl_fail_hint(p->error, "If so, start the copybook with DECIMAL-POINT IS COMMA. If not, mark "
+                                  "its point with V or describe the field as PIC X(n).");
+}
+
 static bool analyse_number(const picture *p, bl_field *field) {
     bool is_edited = field->kind == BL_FIELD_EDITED_NUMBER;
     int digits = 0, scale = 0;
     if (p->length > BL_EDIT_SYMBOLS_MAX) return refuse_digits(p);
+    if (!field->has_decimal_comma && seems_to_have_decimal_comma(p)) return refuse_decimal_comma(p);
     if (!read_number(p, is_edited, &digits, &scale)) {
         refuse(p, "does not describe a number");
         if (is_edited && p->seen['S'])
@@ -165,7 +180,7 @@ static bool analyse_number(const picture *p, bl_field *field) {
 
 bool bl_picture_analyse(bl_arena *arena, const bl_token *token, bl_field *field, bl_error *error) {
     picture p = {.token = token, .error = error};
-    BL_TRY(expand(&p));
+    BL_TRY(expand(&p, field));
     if (p.seen['N'] && has_any(&p, "XA9SVPZ*$+-,.CD")) return refuse(&p, "mixes N with other symbols");
     bool is_text = has_any(&p, "XAN"), is_edited = has_any(&p, "Z*$+-,.B0/CD");
     if (is_text && has_any(&p, "SVPZ*$+-,.CD")) return refuse(&p, "mixes the symbols of text and of numbers");

@@ -39,16 +39,10 @@ static bool pad_entry(const placer *p, bl_field *table) {
 }
 
 static bool check_redefinition(const placer *p, const bl_field *field) {
-    const bl_field *first = field->redefines;
-    if (p->dialect == BL_DIALECT_IBM && slack(field->offset - p->origin, leading_alignment(p, field)) > 0)
-        return bl_fail_at(p->error, field->position,
-                          "field \"%s\" has SYNC, but \"%s\" is not on its boundary", bl_field_name(field),
-                          bl_field_name(first));
-    if (bl_level_is_record(field->level) || bl_field_extent(field) <= bl_field_extent(first)) return true;
-    bl_fail_at(p->error, field->position,
-               "field \"%s\" takes %s bytes, but \"%s\", which it redefines, has %s", bl_field_name(field),
-               BL_GROUPED(bl_field_extent(field)), bl_field_name(first), BL_GROUPED(bl_field_extent(first)));
-    return bl_fail_hint(p->error, "Put the longer one first, or lengthen the first with FILLER.");
+    return p->dialect != BL_DIALECT_IBM ||
+           slack(field->offset - p->origin, leading_alignment(p, field)) == 0 ||
+           bl_fail_at(p->error, field->position, "field \"%s\" has SYNC, but \"%s\" is not on its boundary",
+                      bl_field_name(field), bl_field_name(field->redefines));
 }
 
 static bool place_children(placer *p, bl_field *group) {

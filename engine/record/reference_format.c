@@ -188,7 +188,8 @@ static bool only_shapes_listing(span text) {
 
 static bool starts_entry(span text) {
     span rest = text;
-    if (accept_any(&rest, (const char *const[]){"COPY ", "REPLACE ", "EXEC ", "FD ", NULL})) return true;
+    if (accept_any(&rest, (const char *const[]){"COPY ", "REPLACE ", "EXEC ", "FD ", "DECIMAL-POINT ", NULL}))
+        return true;
     size_t digits = 0;
     while (digits < span_size(text) && isdigit((unsigned char)text.start[digits]))
         digits++;

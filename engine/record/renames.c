@@ -14,6 +14,10 @@ static bool refuse(const renamer *r, const bl_field *field, const char *fault) {
                       bl_field_name(r->alias), bl_field_name(field), fault);
 }
 
+static bool refuse_overhang(const renamer *r, const bl_field *view) {
+    return refuse(r, view, "is longer than the field that it redefines");
+}
+
 static bool spend(const renamer *r) {
     return ++*r->work <= (size_t)FIELDS_MAX * STEPS_PER_FIELD ||
            bl_fail_at(r->error, r->alias->position,
@@ -37,8 +41,10 @@ static bool add_copy(const renamer *r, bl_field *group, const bl_field *source) 
     bl_field *copy = BL_NEW(r->arena, bl_field);
     *copy = describe(source);
     bl_field_adopt(r->arena, group, copy);
-    BL_EACH (child, source->children)
+    BL_EACH (child, source->children) {
+        if (bl_field_overhangs(*child)) return refuse_overhang(r, *child);
         BL_TRY((*child)->redefines ? spend(r) : add_copy(r, copy, *child));
+    }
     return true;
 }
 
@@ -60,6 +66,8 @@ static bool add_members(const renamer *r, const bl_field *field) {
             field = field->children.items[0];
             continue;
         }
+        if (field->offset < covered && field_end > covered && field_end <= end && bl_field_overhangs(field))
+            return refuse_overhang(r, field);
         if (field->offset >= covered && field_end <= end) {
             BL_TRY(add_filler(r, covered, field->offset) && add_copy(r, r->alias, field));
             covered = field_end;

@@ -149,6 +149,28 @@ bool bl_replace_by_statements(bl_replacer *r, bl_words *words) {
     return true;
 }
 
+bool bl_replace_decimal_commas(bl_replacer *r, bl_words *words, bool *has_decimal_comma) {
+    const bl_word *rest = words->items;
+    *has_decimal_comma = bl_word_accept(&rest, "DECIMAL-POINT");
+    if (!*has_decimal_comma) return true;
+    bl_word_accept(&rest, "IS");
+    BL_TRY(bl_word_expect(&rest, "COMMA", r->error));
+    bl_word_accept(&rest, ".");
+    const size_t taken = (size_t)(rest - words->items);
+    *words = (bl_words){words->items + taken, words->count - taken, words->capacity - taken};
+    bool is_picture = false;
+    BL_EACH (word, *words) {
+        if (word > words->items && !word->touches)
+            is_picture = bl_word_is(word - 1, "PIC|PICTURE") || (is_picture && bl_word_is(word - 1, "IS"));
+        const char *comma = memchr(word->text, ',', word->size);
+        if (!comma || is_picture || bl_word_is_literal(word)) continue;
+        char *text = bl_arena_copy(r->arena, word->text, word->size);
+        text[comma - word->text] = '.';
+        word->text = text;
+    }
+    return true;
+}
+
 typedef struct {
     bl_word name;
     const bl_word *value; /* NULL if it is more than a literal. */
@@ -181,6 +203,8 @@ static bool define_constant(bl_replacer *r, const bl_word **word, void **constan
     const constant *alias = find_constant(constants, value);
     constant *defined = BL_NEW(r->arena, constant);
     *defined = (constant){*name, *word != value + 1 ? NULL : alias ? alias->value : value};
+    /* Each alias keeps a copy of the value. */
+    if (alias && defined->value) BL_TRY(bl_replacer_grow(r, defined->value->size, value->position));
     if (*(constant **)bl_allocated(tsearch(defined, constants, compare_constants)) != defined)
         return bl_fail_at(r->error, name->position, "constant \"%.*s\" is defined twice", (int)name->size,
                           name->text);
@@ -221,14 +245,29 @@ static void leave_to_arena(void *node) {
     (void)node;
 }
 
-bool bl_replace_constants(bl_replacer *r, bl_words *words) {
+typedef struct {
+    bl_arena *arena;
+    bl_named_constants *found;
+} lister;
+
+static void list_constant(const void *node, VISIT visit, void *context) {
+    if (visit != postorder && visit != leaf) return;
+    const lister *l = context;
+    const constant *each = *(const constant *const *)node;
+    bl_named_constant named = {bl_arena_copy(l->arena, each->name.text, each->name.size)};
+    if (each->value) named.value = bl_arena_copy(l->arena, each->value->text, each->value->size);
+    BL_PUSH(l->arena, *l->found, named);
+}
+
+bool bl_replace_constants(bl_replacer *r, bl_words *words, bl_arena *arena, bl_named_constants *found) {
     const bl_word *word = words->items;
     while (word->size > 0 && !starts_constant(word))
         word++;
     if (word->size == 0) return true;
     void *constants = NULL;
-    bl_words out = {0};
+    bl_words out = bl_words_with_room(r->arena, words->count);
     const bool ok = put_constants(r, words->items, &constants, &out);
+    if (ok) twalk_r(constants, list_constant, &(lister){arena, found});
     tdestroy(constants, leave_to_arena);
     *words = out;
     return ok;

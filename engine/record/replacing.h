@@ -1,4 +1,5 @@
-/* The REPLACING phrase of COPY, the REPLACE statement, and constants: all put words in the place of others.
+/* The REPLACING phrase of COPY, the REPLACE statement, decimal commas and constants: all put words in the
+ * place of others.
  */
 #pragma once
 
@@ -24,5 +25,9 @@ bool bl_replacements_apply(bl_replacer *replacer, bl_replacements pairs, const b
 
 /* Obeys and removes the REPLACE statements. */
 bool bl_replace_by_statements(bl_replacer *replacer, bl_words *words);
-/* Removes level 78 and CONSTANT entries, and puts their values where they are named. */
-bool bl_replace_constants(bl_replacer *replacer, bl_words *words);
+/* Removes a DECIMAL-POINT IS COMMA at the start, and then gives the numbers points. Pictures stay as they
+ * are. */
+bool bl_replace_decimal_commas(bl_replacer *replacer, bl_words *words, bool *has_decimal_comma);
+/* Removes level 78 and CONSTANT entries, and puts their values where they are named. `found` lists them, in
+ * `arena`. */
+bool bl_replace_constants(bl_replacer *replacer, bl_words *words, bl_arena *arena, bl_named_constants *found);

@@ -173,8 +173,18 @@ static bool scan_token(scanner *s, bl_token *token) {
     return true;
 }
 
+/* Seldom too few: what stands between spaces is mostly a word and at most a period. */
+static size_t estimate_tokens(const char *text) {
+    size_t count = 1;
+    for (; *text; text++)
+        count += !is_blank_or_end(*text) && (is_blank_or_end(text[1]) || text[1] == '.');
+    return count;
+}
+
 bool bl_tokenize(bl_arena *arena, const bl_source *source, bl_tokens *tokens, bl_error *error) {
     scanner s = {arena, source->text, source->text, source->start, .error = error};
+    s.tokens.capacity = estimate_tokens(source->text);
+    s.tokens.items = BL_NEW_ARRAY(arena, bl_token, s.tokens.capacity);
     bl_position end = source->start;
     for (skip_separators(&s); *s.at; skip_separators(&s)) {
         bl_token token = {.position = here(&s)};

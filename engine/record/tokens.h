@@ -24,6 +24,14 @@ typedef struct {
     bl_position position;
 } bl_token;
 
+/* A level 78 or CONSTANT entry. */
+typedef struct {
+    const char *name;
+    const char *value; /* As source text; NULL if it is more than one literal. */
+} bl_named_constant;
+
+typedef BL_VECTOR(bl_named_constant) bl_named_constants;
+
 /* A parser's place among the tokens. It stays on the last one, which is BL_TOKEN_END. */
 typedef struct {
     const bl_token *next;

@@ -46,8 +46,19 @@ void bl_words_end(bl_arena *arena, bl_words *words, bl_position position) {
     words->count--;
 }
 
+bl_words bl_words_with_room(bl_arena *arena, size_t count) {
+    return (bl_words){BL_NEW_ARRAY(arena, bl_word, count + 1), 0, count + 1};
+}
+
+static size_t count_words(const char *at) {
+    size_t count = 0;
+    for (; *at; at = is_blank_or_end(*at) ? at + 1 : word_end(at))
+        count += !is_blank_or_end(*at);
+    return count;
+}
+
 bl_words bl_words_split(bl_arena *arena, const bl_source *source) {
-    bl_words words = {0};
+    bl_words words = bl_words_with_room(arena, count_words(source->text));
     bl_position line = source->start, end = source->start;
     const char *line_start = source->text, *last_end = NULL;
     for (const char *at = source->text; *at;) {

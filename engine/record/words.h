@@ -14,6 +14,8 @@ typedef struct {
 /* A list's last word is followed by an empty one, which is not counted. */
 typedef BL_VECTOR(bl_word) bl_words;
 
+/* An empty list. One that grows leaves its old copies in the arena, which counts in a large copybook. */
+bl_words bl_words_with_room(bl_arena *arena, size_t count);
 /* Takes text without margins or comments. */
 bl_words bl_words_split(bl_arena *arena, const bl_source *source);
 /* Puts the empty word after the last. */

@@ -130,6 +130,8 @@ range_test bl_compare_terms(compiler *c, term a, bl_relation relation, term b);
 
 /* fields.c */
 location bl_locate(compiler *c, const bl_reference *reference);
+/* The same for reading, where text of varying length is only the part in use. */
+location bl_locate_source(compiler *c, const bl_reference *reference);
 void bl_ready_area(compiler *c, uint32_t area);
 void bl_forget_area(compiler *c, uint32_t area);
 /* A number, an edited number, or text that must be digits. */

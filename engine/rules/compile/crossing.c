@@ -82,7 +82,7 @@ static bool describe(compiler *c, const location *where, const bl_convention *co
                      bl_error *error) {
     const bl_reference *reference = where->reference;
     *item = (bl_item){reference ? reference->field : NULL, convention};
-    if (reference && !reference->start) return true;
+    if (reference && !reference->start && where->is_size_fixed) return true;
     bl_field *part = BL_NEW(c->arena, bl_field);
     *part = (bl_field){name_of(where), .kind = BL_FIELD_TEXT, .size = where->size};
     item->field = part;
@@ -113,8 +113,9 @@ static location recode(compiler *c, const location *from, const location *like,
     return scratch;
 }
 
+/* One of varying length is plain text. */
 static bool is_group(const location *where) {
-    return where->reference && bl_reference_kind(where->reference) == BL_FIELD_GROUP;
+    return where->reference && where->is_size_fixed && bl_reference_kind(where->reference) == BL_FIELD_GROUP;
 }
 
 /* Within one encoding, bytes that one side takes for text stay as they are, whatever the dialects. */

@@ -59,6 +59,33 @@ location bl_locate(compiler *c, const bl_reference *reference) {
                       reference};
 }
 
+/* A group that holds its own counter stays whole: the counter goes wherever its unused entries go. */
+static const bl_field *varying_text_table(const bl_reference *reference) {
+    const bl_field *group = reference->field, *table = reference->start ? NULL : bl_field_varying_end(group);
+    const bool holds_counter = table && table->depending->offset - group->offset < group->size;
+    return table && !holds_counter && bl_field_is_text(group, 0, group->size) ? table : NULL;
+}
+
+location bl_locate_source(compiler *c, const bl_reference *reference) {
+    location where = bl_locate(c, reference);
+    const bl_field *table = varying_text_table(reference);
+    if (!table) return where;
+    bl_reference counter = *reference;
+    counter.field = table->depending;
+    const location counter_at = bl_locate(c, &counter);
+    const term count =
+        bl_require_range(c, bl_round(c, bl_load_number(c, &counter, &counter_at), 0, BL_TRUNCATION),
+                         (bl_range){table->occurs_min, table->occurs},
+                         (bl_site){BL_FAULT_RANGE, reference->position,
+                                   .text = bl_arena_printf(c->arena, "is out of range as a count of %s",
+                                                           bl_field_name(table))});
+    const term size = bl_add(c, bl_constant(where.size - bl_field_extent(table)),
+                             bl_multiply(c, count, bl_constant(table->size)));
+    where.place.size = bl_register_of(c, size, BL_NARROW);
+    where.is_fixed = where.is_size_fixed = false;
+    return where;
+}
+
 static uint32_t absence_label(compiler *c, const bl_area *area) {
     if (area->role == BL_AREA_MASTER)
         return bl_fault_label(c, (bl_site){BL_FAULT_NO_MASTER, .text = "no matching master"});

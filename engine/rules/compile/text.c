@@ -49,7 +49,7 @@ location bl_text_of(compiler *c, const bl_expression *expression, bool is_raw) {
     if (expression->kind == BL_EXPRESSION_LITERAL)
         return literal_text(c, &expression->literal,
                             bl_scope_encoding_for(c->scope, expression->literal.text));
-    const location where = bl_locate(c, &expression->reference);
+    const location where = bl_locate_source(c, &expression->reference);
     return text_at(c, &expression->reference, &where, is_raw);
 }
 
@@ -110,7 +110,7 @@ static const bool *class_table(compiler *c, bl_class class, const bl_encoding *e
 }
 
 range_test bl_test_class(compiler *c, const bl_reference *reference, bl_class class) {
-    const location where = bl_locate(c, reference);
+    const location where = bl_locate_source(c, reference);
     if (class == BL_NUMERIC && bl_reference_kind(reference) == BL_FIELD_NUMBER)
         return bl_test_validity(c, reference->field, &where);
     const bl_op op = {BL_OP_CLASS, .place = bl_load_bytes(c, &where),
@@ -191,7 +191,7 @@ void bl_compile_move(compiler *c, const bl_statement *statement) {
     location from = {0};
     exact number = {0};
     if (value->kind == BL_EXPRESSION_FIELD)
-        from = bl_locate(c, &value->reference);
+        from = bl_locate_source(c, &value->reference);
     else
         number = bl_evaluate(c, value);
     BL_EACH (target, statement->targets)

@@ -60,6 +60,34 @@ static bool parse_named(bl_parser *p, const bl_symbol *symbol, bl_position posit
     return true;
 }
 
+static bool refuse_varying_length(bl_parser *p, const bl_reference *group, const bl_field *table,
+                                  bl_position position) {
+    bl_fail_at(p->error, position, "cannot tell the length of %s", bl_reference_describe(p, group));
+    bl_error_detail(p->error, "It varies with table \"%s\".", bl_field_name(table));
+    return bl_fail_hint(p->error, "COMPUTE it from \"%s\" and LENGTH OF an entry.",
+                        bl_field_name(table->depending));
+}
+
+/* Takes the entries that are not in use off `size`. */
+static bool measure_in_use(bl_parser *p, const bl_reference *group, bl_position position,
+                           const bl_expression **size) {
+    const bl_field *table = bl_field_varying_end(group->field), *around[BL_DIMENSIONS_MAX];
+    BL_EACH (child, group->field->children)
+        for (const bl_field *inner = *child; inner; inner = bl_field_next(*child, inner))
+            if (inner->depending && inner != table) return refuse_varying_length(p, group, inner, position);
+    if (!table) return true;
+    if (bl_field_tables(table->depending, around) > 0 && !group->subscripts[0])
+        return refuse_varying_length(p, group, table, position);
+    bl_reference counter = *group;
+    counter.field = table->depending;
+    counter.position = position;
+    const uint32_t fixed_bytes = group->field->size - (uint32_t)bl_field_extent(table);
+    return bl_node_operation(p, BL_EXPRESSION_MULTIPLY, position, bl_node_field(p, counter),
+                             bl_node_integer(p, table->size, position), size) &&
+           bl_node_operation(p, BL_EXPRESSION_ADD, position, *size, bl_node_integer(p, fixed_bytes, position),
+                             size);
+}
+
 static bool parse_length(bl_parser *p, bl_position position, const bl_expression **result) {
     const bl_expression *item = NULL;
     if (bl_literal_is_next(&p->tokens)) {
@@ -81,7 +109,8 @@ static bool parse_length(bl_parser *p, bl_position position, const bl_expression
     const bl_reference *reference = &item->reference;
     const bl_expression *size = bl_node_integer(p, reference->field->size, position);
     *result = reference->length ? reference->length : size;
-    if (reference->length || !reference->start) return true;
+    if (!reference->start) return measure_in_use(p, reference, position, result);
+    if (reference->length) return true;
     if (reference->start->kind != BL_EXPRESSION_LITERAL)
         return bl_node_operation(p, BL_EXPRESSION_SUBTRACT, position,
                                  bl_node_integer(p, reference->field->size + 1, position), reference->start,

@@ -38,6 +38,8 @@ static void declare_area(bl_parser *p, uint32_t index) {
         const char *name = area->names.items[earlier.count];
         if (!is_among(earlier, name)) declare(p, name, BL_SYMBOL_AREA, symbol);
     }
+    BL_EACH (constant, area->layout->constants)
+        declare(p, constant->name, BL_SYMBOL_CONSTANT, (bl_symbol){.index = index, .constant = constant});
     const bool is_file = area->role != BL_AREA_WORKING && area->role != BL_AREA_REJECT;
     const bl_field *root = area->layout->root;
     for (const bl_field *field = root; field; field = bl_field_next(root, field)) {
@@ -83,8 +85,7 @@ void bl_parse_index_names(bl_parser *p) {
     if (p->symbols.count > 0) qsort(p->symbols.items, p->symbols.count, sizeof(bl_symbol), compare_symbols);
 }
 
-/* The part of the index that has `name`. */
-static bl_symbols namesakes(const bl_parser *p, const char *name) {
+bl_symbols bl_parse_namesakes(const bl_parser *p, const char *name) {
     size_t low = 0;
     for (size_t high = p->symbols.count; low < high;) {
         const size_t middle = (low + high) / 2;
@@ -100,7 +101,7 @@ static bl_symbols namesakes(const bl_parser *p, const char *name) {
 }
 
 bool bl_parse_knows(const bl_parser *p, const char *name, unsigned kinds) {
-    const bl_symbols symbols = namesakes(p, name);
+    const bl_symbols symbols = bl_parse_namesakes(p, name);
     BL_EACH (symbol, symbols) {
         if (symbol->kind & kinds) return true;
     }
@@ -120,6 +121,7 @@ const char *bl_parse_symbol_noun(const bl_symbol *symbol) {
     case BL_SYMBOL_CONDITION: return "a condition name";
     case BL_SYMBOL_TOTAL: return "a total";
     case BL_SYMBOL_PARAMETER: return "a parameter";
+    case BL_SYMBOL_CONSTANT: return "a constant, which takes no OF";
     default: return "a field";
     }
 }
@@ -182,7 +184,7 @@ static bool yields(const bl_symbol *symbol, const bl_symbol *other, bl_wanted wa
 }
 
 static symbol_list find_meanings(bl_parser *p, const written_name *name, bl_wanted wanted) {
-    const bl_symbols symbols = namesakes(p, name->word->text);
+    const bl_symbols symbols = bl_parse_namesakes(p, name->word->text);
     symbol_list best = {0}, meanings = {0};
     int best_rank = 0;
     BL_EACH (symbol, symbols) {
@@ -294,7 +296,7 @@ static bool fail_unknown(bl_parser *p, const written_name *name, bl_wanted wante
 static bool fail_meaningless(bl_parser *p, const written_name *name, bl_wanted wanted) {
     const bl_token *word = name->word;
     const char *written = spell(p, word->text, name->qualifiers);
-    const bl_symbols symbols = namesakes(p, word->text);
+    const bl_symbols symbols = bl_parse_namesakes(p, word->text);
     const bl_symbol *other_kind = NULL;
     symbol_list elsewhere = {0};
     BL_EACH (symbol, symbols) {

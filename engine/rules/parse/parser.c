@@ -48,7 +48,7 @@ static bool start(bl_parser *p, const bl_source *source) {
     BL_TRY(bl_tokenize(p->arena, source, &p->tokens, p->error));
     p->first = p->tokens.next;
     bl_parse_index_names(p);
-    return true;
+    return bl_parse_put_constants(p);
 }
 
 static bool finish(bl_parser *p, const bl_source *source, bool succeeded) {

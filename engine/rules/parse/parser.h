@@ -23,6 +23,7 @@ typedef enum {
     BL_SYMBOL_PARAMETER = 1 << 5,
     BL_SYMBOL_FILE = 1 << 6,       /* For COUNT. */
     BL_SYMBOL_FILE_FIELD = 1 << 7, /* For SUM. */
+    BL_SYMBOL_CONSTANT = 1 << 8,
 
     BL_SYMBOLS_OF_BYTES = BL_SYMBOL_AREA | BL_SYMBOL_RECORD | BL_SYMBOL_FIELD,
     BL_SYMBOLS_IN_AREAS = BL_SYMBOLS_OF_BYTES | BL_SYMBOL_CONDITION,
@@ -37,6 +38,7 @@ typedef struct {
     bl_names owner;        /* The names of its area or file. */
     const bl_field *field; /* For a condition, the field that it tests. */
     const bl_condition_name *condition;
+    const bl_named_constant *constant;
     size_t order; /* Of declaration. */
 } bl_symbol;
 
@@ -127,6 +129,8 @@ void bl_parse_remark_open(bl_parser *p, const bl_token *verb, const char *termin
 /* names.c */
 
 void bl_parse_index_names(bl_parser *p);
+/* The part of the index that has `name`. */
+bl_symbols bl_parse_namesakes(const bl_parser *p, const char *name);
 /* Whether `name` has any meaning among `kinds`. */
 bool bl_parse_knows(const bl_parser *p, const char *name, unsigned kinds);
 /* Whether a list of names goes on at `token`. */
@@ -137,6 +141,11 @@ bool bl_parse_condition_name_is_next(bl_parser *p);
 /* "a total" */
 const char *bl_parse_symbol_noun(const bl_symbol *symbol);
 const char *bl_parse_area_name(const bl_parser *p, uint32_t area);
+
+/* constants.c */
+
+/* Turns the names of the layouts' constants, among the tokens, into their literals. */
+bool bl_parse_put_constants(bl_parser *p);
 
 /* nodes.c: expressions that are not read from the text. */
 
