@@ -1,34 +1,22 @@
 #include "cli/diagnosis.h"
 
-#include <errno.h>
 #include <string.h>
 
 #include "cli/print.h"
+#include "cli/shell.h"
 
 enum { PARTITION_ERRORS_SHOWN = 5 };
 
-static void add_word(bl_buffer *command, const char *word) {
-    static const char PLAIN[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-_=+/.,:@%";
-    const bool is_quoted = !*word || word[strspn(word, PLAIN)];
-    bl_buffer_printf(command, "%s%s", command->size ? " " : "", is_quoted ? "'" : "");
-    for (; *word; word++)
-        bl_buffer_append(command, *word == '\'' ? "'\\''" : word, *word == '\'' ? 4 : 1);
-    bl_buffer_append(command, "'", is_quoted);
-}
-
 const char *cli_resume_command(bl_arena *arena, int argc, char **argv) {
     static const char SIMULATE[] = "--simulate-failure=";
-    bl_buffer command = {0};
-    add_word(&command, program_invocation_name);
+    cli_texts kept = {0};
     for (int i = 0; i < argc; i++) {
         if (strcmp(argv[i], "--simulate-failure") == 0)
             i++;
         else if (strcmp(argv[i], "--fresh") != 0 && strncmp(argv[i], SIMULATE, strlen(SIMULATE)) != 0)
-            add_word(&command, argv[i]);
+            BL_PUSH(arena, kept, argv[i]);
     }
-    const char *text = bl_arena_text(arena, bl_buffer_text(&command));
-    bl_buffer_free(&command);
-    return text;
+    return cli_shell_command(arena, kept);
 }
 
 static void print_partition_error(const bl_step_outcome *outcome, const bl_partition *partition) {

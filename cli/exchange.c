@@ -49,6 +49,12 @@ static const spelling *spelt_by_name(const char *path) {
     return dot ? spelt(dot + 1, (size_t)(end - dot - 1)) : NULL;
 }
 
+void cli_imply_text_format(cli_file_options *options, const char *path) {
+    const spelling *implied = spelt_by_name(path);
+    const char **format = &options->settings.texts[BL_SET_FORMAT];
+    if (implied && !*format) *format = implied->format;
+}
+
 static const spelling *choose_text_format(exchange *x) {
     /* "--format csv" can only mean the text, unless the records are in a text format too. */
     const char **format = &x->records.settings.texts[BL_SET_FORMAT];
@@ -74,6 +80,7 @@ static const spelling *choose_text_format(exchange *x) {
 static bool describe(exchange *x, bl_file *records, bl_file *text) {
     const spelling *chosen = choose_text_format(x);
     BL_TRY(chosen);
+    if (x->exports) cli_imply_text_format(&x->records, x->input);
     cli_file_options options = x->records;
     const char **settings = options.settings.texts;
     settings[BL_SET_FORMAT] = chosen->format;

@@ -3,8 +3,8 @@
 #include <ctype.h>
 #include <strings.h>
 
-#include "cli/diagnosis.h"
 #include "cli/print.h"
+#include "cli/shell.h"
 
 static const char *const SETTINGS[] = {BL_FILE_SETTINGS(BL_SETTING_NAME, )};
 
@@ -77,5 +77,5 @@ void cli_print_view_command(bl_arena *arena, const cli_file_options *options, bo
     }
     if (path[0] == '-' && path[1]) add_option(arena, &words, "", NULL);
     BL_PUSH(arena, words, path);
-    cli_print_line("%s", cli_resume_command(arena, (int)words.count, (char **)words.items));
+    cli_print_line("%s", cli_shell_command(arena, words));
 }

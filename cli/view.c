@@ -2,6 +2,7 @@
 #include <unistd.h>
 
 #include "cli/commands.h"
+#include "cli/exchange.h"
 #include "cli/file_options.h"
 #include "cli/print.h"
 #include "cli/recovery.h"
@@ -163,6 +164,7 @@ static bool view(cli_call *call) {
     BL_TRY(cli_parse(call, options, &path, 1));
     const char *misuse = find_misuse(&given);
     if (misuse) return bl_fail(call->error, BL_RC_CANNOT_START, "%s", misuse);
+    cli_imply_text_format(&described, path);
     return cli_describe_file(call, &described, path, &file) && show(call, &given, &file);
 }
 

@@ -36,7 +36,7 @@ static value_state state_of(const printer *p, const bl_field *field, uint32_t of
     if (is_number ? offset + field->size > record->placed_bytes
                   : record->flaw && offset >= record->placed_bytes)
         return MISSING;
-    return bl_field_is_valid(field, record->bytes + offset) ? SOUND : INVALID;
+    return bl_field_is_valid(p->encoding, field, record->bytes + offset) ? SOUND : INVALID;
 }
 
 static void append_value(printer *p, const bl_field *field, uint32_t offset) {

@@ -94,6 +94,8 @@ static bool open_sink(comparing *c) {
     file->name = file->path = c->orders.differences;
     c->pass.sink = bl_sink_open(file, (bl_sink_options){sources, BL_HANDS}, c->error);
     bl_buffer heading = {0};
+    /* Without a byte order mark, a spreadsheet takes the file to be in a code page. */
+    if (strcmp(file->path, "-") != 0) bl_buffer_append_text(&heading, "\uFEFF");
     bl_compare_add_heading(&heading);
     const bool ok = c->pass.sink && bl_sink_append(c->pass.sink, heading.bytes, heading.size, c->error);
     bl_buffer_free(&heading);

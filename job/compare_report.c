@@ -3,8 +3,6 @@
 #include "engine/io/csv_cell.h"
 #include "partition/document.h"
 
-enum { SPREADSHEET_DIGITS = 15 };
-
 static const char *const OUTCOMES[] = {"identical", "tolerated", "different", "only old", "only new"};
 
 /* Rows */
@@ -23,10 +21,7 @@ static void add_cell(bl_buffer *csv, const char *text, bl_cell_style style, char
 
 /* A spreadsheet would round a long number, and with it the difference away. */
 static bl_cell_style number_style(const char *text) {
-    size_t digits = 0;
-    for (; text && *text && *text != 'e'; text++)
-        digits += *text >= '0' && *text <= '9';
-    return digits > SPREADSHEET_DIGITS ? BL_CELL_AS_TEXT : BL_CELL_EXACT;
+    return bl_csv_number_style((const uint8_t *)text, text ? strlen(text) : 0);
 }
 
 void bl_compare_add_row(bl_buffer *csv, const bl_compare_row *row) {

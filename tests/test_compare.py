@@ -36,7 +36,9 @@ def compare(bline, tmp_path):
         report = json.loads(result.stdout)
         differs = report["different"] + report["only_old"] + report["only_new"] > 0
         assert result.returncode == report["return_code"] == (4 if differs else 0)
-        heading, *report["rows"] = csv.reader(io.StringIO((tmp_path / "d.csv").read_text(), newline=""))
+        heading, *report["rows"] = csv.reader(
+            io.StringIO((tmp_path / "d.csv").read_text("utf-8-sig"), newline="")
+        )
         assert heading == ["key", "old record", "new record", "status", "field", "old", "new", "difference"]
         return report
 
@@ -220,7 +222,7 @@ def test_disorder_that_shows_late_repeats_no_rows(bline, compare, tmp_path):
         {"V": ("50000",)},
     )
     piped = bline("compare", "--layout=x.cpy", *options, "--differences=-", "old", "new", cwd=tmp_path)
-    assert piped.stdout == (tmp_path / "d.csv").read_text()
+    assert "\ufeff" + piped.stdout == (tmp_path / "d.csv").read_text()
     assert "The files differ." in piped.stderr
 
 
@@ -468,3 +470,29 @@ def test_mistakes_are_refused(compare, tmp_path, option, message):
     (tmp_path / "other.cpy").write_text("01 OTHER-NAME PIC X(4).")
     assert message in compare(KEYED, b"AA01", b"AA02", option, fails=16)
     assert (tmp_path / "new").read_bytes() == b"AA02"
+
+
+def test_edited_numbers_have_the_values_that_export_gives(compare):
+    report = compare("05 A PIC ZZ9.99-.", b"  1.50+12.30   1X.50 ", b"  1.50  12.31   1.50 ")
+    assert (report["identical"], report["fields"][0]["invalid"], report["fields"][0]["net"]) == (1, 1, "1.51")
+    assert found(report) == [("A", "12.30", " 12.31", "0.01"), ("A", "X'2031582E353020'", "  1.50", "")]
+
+
+@pytest.mark.parametrize("page", ["cp037", "iso-8859-1"])
+def test_utf8_is_compared_by_character(compare, page):
+    paged, plain = "Köln  Köln  ".encode(page), "Köln Käln ".encode()
+    assert found(compare("05 A PIC X(6).", paged, plain, f"--old-encoding={page}")) == [
+        ("A", "Köln", "Käln", "")
+    ]
+    assert found(compare("05 A PIC X(6).", plain, paged, f"--new-encoding={page}")) == [
+        ("A", "Käln", "Köln", "")
+    ]
+
+
+def test_a_file_equals_its_csv(bline, tmp_path):
+    (tmp_path / "x.cpy").write_text("01 R.\n 05 K PIC X(4).\n 05 F COMP-1.\n")
+    (tmp_path / "x.dat").write_bytes("Köln".encode("cp037") + bytes.fromhex("41180000"))
+    (tmp_path / "x.csv").write_text("K,F\nKöln,1.5\n")
+    options = ["--layout=x.cpy", "--key=K", "--old-encoding=cp037", "--json"]
+    result = bline("compare", *options, "x.dat", "x.csv", cwd=tmp_path)
+    assert (result.returncode, result.stderr, json.loads(result.stdout)["identical"]) == (0, "", 1)

@@ -266,3 +266,13 @@ def test_what_it_prints_can_be_pasted(inspect, bline, tmp_path, name):
     assert (checked.returncode, "(missing)" in checked.stdout) == (0, False), checked.stderr
     viewed = bline(*shlex.split(result.stdout.splitlines()[-1])[1:], cwd=tmp_path)
     assert viewed.stdout.splitlines()[3].split() == ["3", "WORD", "W", "12"]
+
+
+def test_invalid_edited_numbers_are_counted(inspect):
+    result = inspect("01 R.\n 05 K PIC X(4).\n 05 A PIC ZZ9.99-.\n", b"Bonn  1.50+\nKiel12.30\nUlm  1X.50\n")
+    assert result.returncode == 4
+    assert "A 1 3 X'2031582E353020' is no number of PIC ZZ9.99-" in result.prose
+
+
+def test_the_command_to_paste_keeps_any_name(inspect):
+    assert inspect("05 K PIC X(4).", b"Bonn\nKiel\n", name="--fresh").stdout.endswith(" -- --fresh\n")

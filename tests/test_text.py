@@ -462,6 +462,32 @@ def test_spreadsheets_get_text_as_text(desk):
     assert desk.load(safe, "csv", "--spreadsheet") == data
 
 
+def test_spreadsheets_make_no_dates_and_round_no_numbers(desk):
+    changed = ["MAR1", "1-Sept", "Jan 5", "9 AM", "true", "FALSE", "1E5", "50%"]
+    kept = ["MAY", "E1", "MARK 2", "AM 1", "TRUCK", "FALS", "5 kg"]
+    desk.use("01 R; 05 T PIC X(6); 05 N PIC 9(16)")
+    data = "".join(f"{text:6}{7:016}" for text in changed + kept).encode() + b"a     4111111111111111"
+    safe = desk.export(data, "csv", "--spreadsheet")
+    assert safe.splitlines()[1:] == [f"'{t},7" for t in changed] + [f"{t},7" for t in kept] + [
+        "a,'4111111111111111"
+    ]
+    assert desk.load(safe, "csv", "--spreadsheet") == data
+    desk.refuse("import", "T,N\na,'\n", "csv", "is not a number", options=["--spreadsheet"])
+
+
+@pytest.mark.parametrize("form", FORMATS)
+@pytest.mark.parametrize("encoding", ["ascii", "cp037"])
+def test_an_empty_national_view_stays_empty(desk, form, encoding):
+    desk.use("01 R; 05 T PIC X(6); 05 G REDEFINES T; 10 A PIC XX; 10 N PIC NN", "--encoding", encoding)
+    returned = desk.load(desk.export("ab".encode(encoding) + bytes(4), form), form)
+    assert desk.export(returned, "csv") == "T,A,N\nab,ab,\n"
+
+
+def test_an_edited_number_that_may_be_cut_short_is_refused(desk):
+    desk.use("01 R; 05 A PIC ZZZZ9", "--format", "line")
+    desk.refuse("export", b"12345\n123\n", "csv", 'invalid number in field "A"', "Record 2")
+
+
 def test_pipes_names_and_compression(desk, bline, tmp_path):
     def call(*words, **options):
         return bline(words[0], *desk.options, *words[1:], cwd=tmp_path, **options)

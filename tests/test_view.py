@@ -237,3 +237,23 @@ def test_full_disk_is_an_error(view, tmp_path):
         result = run_into(full, view(ITEM, ITEMS).args, tmp_path)
     assert result.returncode == 12
     assert "cannot write to standard output: No space left" in result.stderr
+
+
+def test_utf8_shows_as_its_characters(view):
+    data = "Köln€\0".encode() + b"\xc2\x9b2J\xf6x\xc3  "
+    assert view("05 T PIC X(9).", data).stdout.split()[2:] == ["1", "Köln€·", "2", "··2J·x·"]
+
+
+def test_an_invalid_edited_number_is_marked(view):
+    lines = view("05 A PIC ZZ9-.", b" 12+1X2 12  ").stdout.splitlines()
+    assert [line.split()[1] for line in lines[1:4]] == ["12+", "!X'31583220'", "!X'31322020'"]
+    assert lines[5] == "! In record 2, A: X'31583220' is no number of PIC ZZ9-: it reads \"1X2 \""
+
+
+def test_a_name_tells_csv(bline, tmp_path):
+    (tmp_path / "x.cpy").write_text(ITEM)
+    (tmp_path / "x.csv").write_text("NAME,PRICE\nnut,1.25\n\n")
+    shown = bline("view", "--layout=x.cpy", "x.csv", cwd=tmp_path)
+    assert shown.stdout == "Record 1\n  NAME   nut\n  PRICE  1.25\n"
+    exported = bline("export", "--layout=x.cpy", "--to=jsonl", "x.csv", cwd=tmp_path)
+    assert exported.stdout == '{"NAME":"nut","PRICE":1.25}\n'

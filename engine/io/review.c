@@ -1,6 +1,7 @@
 #include "engine/io/review.h"
 
 #include "engine/io/pipe.h"
+#include "engine/record/edit.h"
 #include "engine/record/float.h"
 #include "engine/record/national.h"
 #include "engine/record/show.h"
@@ -90,7 +91,9 @@ uint64_t bl_rereadable_bytes(const char *path) {
     return is_file ? (uint64_t)status.st_size : 0;
 }
 
-bool bl_field_is_valid(const bl_field *field, const uint8_t *bytes) {
+bool bl_field_is_valid(const bl_encoding *encoding, const bl_field *field, const uint8_t *bytes) {
+    if (field->kind == BL_FIELD_EDITED_NUMBER)
+        return bl_edit_read_stored(field, encoding, bytes, &(bl_int128){0});
     if (field->kind == BL_FIELD_NUMBER) return bl_number_decode(&field->number, bytes, &(bl_int128){0});
     if (field->kind == BL_FIELD_FLOAT) return bl_float_is_valid(field, bytes);
     if (field->kind != BL_FIELD_NATIONAL) return true;
@@ -103,6 +106,12 @@ bool bl_field_is_valid(const bl_field *field, const uint8_t *bytes) {
 void bl_field_explain_invalid(bl_buffer *text, const bl_encoding *encoding, const bl_field *field,
                               const uint8_t *bytes) {
     bl_show_hex(text, bytes, field->size);
+    if (field->kind == BL_FIELD_EDITED_NUMBER) {
+        bl_buffer_printf(text, " is no number of PIC %s: it reads \"", field->picture);
+        bl_encoding_show(encoding, bytes, field->size, text);
+        bl_buffer_append_text(text, "\"");
+        return;
+    }
     if (field->kind != BL_FIELD_NUMBER) {
         bl_buffer_append_text(text,
                               field->kind == BL_FIELD_FLOAT ? " is not a finite number" : " is not UTF-16");

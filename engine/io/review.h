@@ -27,10 +27,9 @@ uint64_t bl_rereadable_bytes(const char *path);
 
 /* False for the kinds of field that may hold any bytes. */
 BL_INLINE bool bl_field_can_be_invalid(const bl_field *field) {
-    return field->kind == BL_FIELD_NUMBER || field->kind == BL_FIELD_FLOAT ||
-           field->kind == BL_FIELD_NATIONAL;
+    return bl_field_holds_number(field) || field->kind == BL_FIELD_FLOAT || field->kind == BL_FIELD_NATIONAL;
 }
-bool bl_field_is_valid(const bl_field *field, const uint8_t *bytes);
+bool bl_field_is_valid(const bl_encoding *encoding, const bl_field *field, const uint8_t *bytes);
 /* Appends "X'001A5C' is invalid packed decimal: byte 2 holds the digit A". */
 void bl_field_explain_invalid(bl_buffer *text, const bl_encoding *encoding, const bl_field *field,
                               const uint8_t *bytes);

@@ -110,6 +110,45 @@ bool bl_edit_read_number(const bl_field *field, const bl_encoding *encoding, con
     return edits_to(field, encoding, *units, bytes);
 }
 
+/* "789.09     " for 9(8).99. Only a point says where the digits belong: "12   " may be 12000 cut short. */
+static bool read_unaligned(const bl_field *field, const bl_encoding *encoding, const uint8_t *bytes,
+                           bl_int128 *units) {
+    const bl_range capacity = bl_number_capacity(&field->number);
+    char text[BL_EDIT_SYMBOLS_MAX + 1] = {0};
+    size_t size = field->size;
+    while (size > 0 && (bytes[size - 1] == 0 || bytes[size - 1] == encoding->from_ascii[' ']))
+        size--;
+    for (size_t i = 0; i < size; i++) {
+        const uint32_t character = encoding->to_unicode[bytes[i]];
+        BL_TRY(character > 0 && character < 128);
+        text[i] = (char)character;
+    }
+    bl_decimal number;
+    BL_TRY(bl_decimal_parse(text + strspn(text, " "), &number) && number.scale == field->number.scale &&
+           (number.scale > 0 || size == field->size));
+    *units = number.units;
+    return number.units >= capacity.low && number.units <= capacity.high;
+}
+
+/* "  12+" for ZZZ9- */
+static bool read_with_plus(const bl_field *field, const bl_encoding *encoding, const uint8_t *bytes,
+                           bl_int128 *units) {
+    const uint8_t *plus = memchr(bytes, encoding->from_ascii['+'], field->size);
+    uint8_t mended[BL_EDIT_SYMBOLS_MAX];
+    BL_TRY(plus && strchr(field->edit_symbols, '-'));
+    memcpy(mended, bytes, field->size);
+    mended[plus - bytes] = encoding->from_ascii['-'];
+    BL_TRY(bl_edit_read_number(field, encoding, mended, units));
+    *units = -*units;
+    return true;
+}
+
+bool bl_edit_read_stored(const bl_field *field, const bl_encoding *encoding, const uint8_t *bytes,
+                         bl_int128 *units) {
+    return bl_edit_read_number(field, encoding, bytes, units) ||
+           read_with_plus(field, encoding, bytes, units) || read_unaligned(field, encoding, bytes, units);
+}
+
 void bl_edit_text(const bl_field *field, const bl_encoding *encoding, const uint8_t *text, size_t text_size,
                   uint8_t *bytes) {
     uint8_t edited[BL_EDIT_SYMBOLS_MAX];

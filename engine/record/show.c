@@ -1,5 +1,6 @@
 #include "engine/record/show.h"
 
+#include "engine/record/edit.h"
 #include "engine/record/float.h"
 #include "engine/record/national.h"
 
@@ -23,15 +24,49 @@ static size_t without_trailing(uint8_t byte, const uint8_t *bytes, size_t size_b
     return size_bytes;
 }
 
+bool bl_carries_utf8(const bl_encoding *encoding) {
+    for (size_t byte = 256; byte-- > 0;)
+        BL_TRY(encoding->to_unicode[byte] == (byte < 128 ? byte : BL_NO_CHARACTER));
+    return true;
+}
+
+/* In UTF-8, C2 80 to C2 9F are controls too. */
+static bool has_controls(const uint8_t *utf8, size_t size_bytes) {
+    for (size_t i = 0; i < size_bytes; i++)
+        if (utf8[i] < ' ' || utf8[i] == 0x7F || (utf8[i] == 0xC2 && utf8[i + 1] < 0xA0)) return true;
+    return false;
+}
+
+static bool show_utf8(bl_buffer *text, const uint8_t *bytes, size_t size_bytes) {
+    const size_t start = text->size;
+    BL_TRY(bl_national_is_available() && bl_national_encode((const char *)bytes, size_bytes, text));
+    text->size = start;
+    BL_TRY(!has_controls(bytes, size_bytes));
+    bl_buffer_append(text, bytes, size_bytes);
+    return true;
+}
+
 bool bl_show_characters(bl_buffer *text, const bl_encoding *encoding, const uint8_t *bytes,
                         size_t size_bytes) {
-    return bl_encoding_show(encoding, bytes, without_trailing(encoding->from_ascii[' '], bytes, size_bytes),
-                            text);
+    const size_t size = without_trailing(encoding->from_ascii[' '], bytes, size_bytes), start = text->size;
+    if (bl_encoding_show(encoding, bytes, size, text)) return true;
+    BL_TRY(bl_carries_utf8(encoding));
+    text->size = start;
+    bool all_print = true;
+    for (size_t at = 0, end = 0; at < size; at = end) {
+        while (end < size && bytes[end] >> 7 == bytes[at] >> 7)
+            end++;
+        if (bytes[at] < 128 || !show_utf8(text, bytes + at, end - at))
+            all_print &= bl_encoding_show(encoding, bytes + at, end - at, text);
+    }
+    return all_print;
 }
 
 void bl_show_text(bl_buffer *text, const bl_encoding *encoding, const uint8_t *bytes, size_t size_bytes) {
     size_t start = text->size;
-    if (bl_show_characters(text, encoding, bytes, size_bytes)) return;
+    if (bl_encoding_show(encoding, bytes, without_trailing(encoding->from_ascii[' '], bytes, size_bytes),
+                         text))
+        return;
     text->size = start;
     bl_show_hex(text, bytes, size_bytes);
 }
@@ -46,12 +81,9 @@ static bool show_number(bl_buffer *text, const bl_number_format *format, const u
 static bool show_national(bl_buffer *text, const uint8_t *bytes, size_t size_bytes) {
     const size_t start = text->size;
     BL_TRY(bl_national_to_text(text, bytes, size_bytes));
-    for (size_t i = start; i < text->size; i++) {
-        const uint8_t byte = text->bytes[i]; /* In UTF-8, C2 80 to C2 9F are controls too. */
-        if (byte >= ' ' && byte != 0x7F && (byte != 0xC2 || text->bytes[i + 1] >= 0xA0)) continue;
+    if (text->size > start && has_controls(text->bytes + start, text->size - start)) {
         text->size = start;
         bl_show_hex(text, bytes, size_bytes);
-        break;
     }
     return true;
 }
@@ -61,6 +93,10 @@ bool bl_show_field(bl_buffer *text, const bl_encoding *encoding, const bl_field 
     bool is_valid = true;
     switch (field->kind) {
     case BL_FIELD_NUMBER: is_valid = show_number(text, &field->number, bytes); break;
+    case BL_FIELD_EDITED_NUMBER:
+        is_valid = bl_edit_read_stored(field, encoding, bytes, &(bl_int128){0});
+        if (is_valid) bl_show_text(text, encoding, bytes, field->size);
+        break;
     case BL_FIELD_FLOAT: is_valid = bl_float_to_text(text, field, bytes); break;
     case BL_FIELD_NATIONAL: is_valid = show_national(text, bytes, field->size); break;
     default: bl_show_text(text, encoding, bytes, field->size);

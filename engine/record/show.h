@@ -7,10 +7,13 @@
 void bl_show_hex_digits(bl_buffer *text, const uint8_t *bytes, size_t size_bytes);
 /* Appends X'00C1', cut short with "..." past 64 bytes. */
 void bl_show_hex(bl_buffer *text, const uint8_t *bytes, size_t size_bytes);
-/* As bl_encoding_show, without trailing spaces. */
+/* Whether the encoding is plain ASCII, whose other bytes the file tools take for UTF-8. */
+bool bl_carries_utf8(const bl_encoding *encoding);
+/* As bl_encoding_show, without trailing spaces, and with the UTF-8 that the encoding carries. */
 bool bl_show_characters(bl_buffer *text, const bl_encoding *encoding, const uint8_t *bytes,
                         size_t size_bytes);
-/* Appends text without its trailing spaces, or in hex if any of it does not print. */
+/* Appends text without its trailing spaces, or in hex unless all of it is characters of the encoding that
+ * print. */
 void bl_show_text(bl_buffer *text, const bl_encoding *encoding, const uint8_t *bytes, size_t size_bytes);
 /* Appends the value of the field that starts at `bytes`. An invalid number, float or national text is shown
  * in hex and gives false. */

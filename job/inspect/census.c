@@ -54,7 +54,7 @@ static void count_invalid(const survey *s, piece *p, const bl_cell *cell, sighti
     for (size_t row = 0; row < p->count; row++) {
         const uint8_t *record = record_at(s, p, row);
         if (!bl_cell_is_present(cell, p->forms[row], record) ||
-            bl_field_is_valid(field, record + cell->offset) ||
+            bl_field_is_valid(s->review->file->layout->convention.encoding, field, record + cell->offset) ||
             (p->is_flawed[row] && cell->offset >= bl_review_placed_bytes(s->review, record, true)))
             continue;
         note(invalid, row, cell);

@@ -9,6 +9,7 @@ static const double PLAUSIBLE_BYTES = 0.55, PLAUSIBLE_NUMBERS = 0.5, BLANK_WORTH
 
 typedef struct {
     bl_evidence *evidence;
+    const bl_encoding *encoding;
     uint8_t space;
     uint8_t text_marks[256];
     uint8_t *marks;
@@ -36,7 +37,7 @@ static void judge_text(const judge *j, const uint8_t *record, uint32_t offset, u
 
 static uint8_t judge_decimal(const judge *j, const bl_cell *cell, const uint8_t *bytes, bool is_stored) {
     const uint64_t weight = !cell->is_ambiguous;
-    if (bl_field_is_valid(cell->field, bytes)) {
+    if (bl_field_is_valid(j->encoding, cell->field, bytes)) {
         j->evidence->valid += weight;
         return LIKELY;
     }
@@ -67,7 +68,7 @@ static void judge_cell(const judge *j, const bl_cell *cell, const uint8_t *recor
     const bl_field *field = cell->field;
     const uint8_t *bytes = record + cell->offset;
     const uint32_t end = cell->offset + field->size;
-    if (!bl_field_can_be_invalid(field))
+    if (!bl_field_can_be_invalid(field) || field->kind == BL_FIELD_EDITED_NUMBER)
         judge_text(j, record, cell->offset, end);
     else
         mark(j, cell->offset, field->size,
@@ -109,7 +110,8 @@ void bl_evidence_add(bl_evidence *evidence, const bl_review *review, const uint8
     const bl_layout *layout = review->file->layout;
     const bl_encoding *encoding = layout->convention.encoding;
     bl_buffer marks = {0};
-    judge j = {evidence, encoding->from_ascii[' '], .marks = bl_buffer_extend(&marks, layout->root->size)};
+    judge j = {evidence, encoding, encoding->from_ascii[' '],
+               .marks = bl_buffer_extend(&marks, layout->root->size)};
     for (size_t byte = 0; byte < 256; byte++)
         j.text_marks[byte] = mark_of(encoding->to_unicode[byte]);
     for (size_t i = 0; i < count; i++)

@@ -91,7 +91,7 @@ bl_remarks bl_inspector_choose_numerals(const bl_inspector *inspector) {
             if (field->kind == BL_FIELD_FLOAT) see_float(&n, cell, record + cell->offset);
             if (field->kind == BL_FIELD_NUMBER && format->usage == BL_ZONED && format->is_signed &&
                 !format->sign_is_separate && !convention->encoding->is_ebcdic &&
-                bl_field_is_valid(field, record + cell->offset))
+                bl_field_is_valid(convention->encoding, field, record + cell->offset))
                 see_sign(&n, format, record + cell->offset);
         }
     }

@@ -112,7 +112,8 @@ class Trial:
         if way == "check":
             arguments = ["check", self.job]
         else:
-            arguments = ["view", "--layout", self.case.folder / "byte.cpy", "--count", "1", self.data / way]
+            arguments = ["view", "--layout", self.case.folder / "byte.cpy", "--format", "fixed"]
+            arguments += ["--count", "1", self.data / way]
         result, snapshot = self.bline(*arguments)
         self.promises.require_one_set(snapshot)
         require(result.returncode == 0 or way not in ("check", *snapshot), "a mere look fails")

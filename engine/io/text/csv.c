@@ -80,7 +80,6 @@ static bool verify_record(const bl_input *input, const uint8_t *row, const uint8
 static bool parse_row(const bl_input *input, const uint8_t *row, const uint8_t *end, uint8_t *room,
                       bl_value *values, bl_error *error) {
     const bl_csv_habits *habits = input->format_state;
-    const bl_csv_plan *csv = input->file->format_plan;
     bl_csv_cursor c = {row, end, .delimiter = habits->rows.delimiter, habits->is_padded};
     c.room = room;
     size_t cells = 0;
@@ -93,8 +92,7 @@ static bool parse_row(const bl_input *input, const uint8_t *row, const uint8_t *
                     BL_EXCERPT(cell->text, cell->size), cells + 1);
             return bl_fail_hint(error, "Name the column, or remove it.");
         }
-        if (input->file->is_for_spreadsheet && cell->giving == BL_GIVEN && *cell->text == '\'' &&
-            bl_column_is_text(&csv->text.columns.items[place]))
+        if (input->file->is_for_spreadsheet && cell->giving == BL_GIVEN && *cell->text == '\'')
             *cell = (bl_value){cell->text + 1, cell->size - 1, BL_GIVEN};
     }
     if (c.at || cells < habits->places.count) return fail_width(habits, &c, row, cells, error);
@@ -137,8 +135,11 @@ static uint8_t *print_slowly(writer *w, const bl_column *column, uint8_t *out) {
         return bl_csv_write_cell(out, p->text.bytes, p->text.size, w->delimiter, w->style);
     uint8_t *point = memchr(p->text.bytes, '.', p->text.size);
     if (point) *point = (uint8_t)p->mark;
-    return p->mark == w->delimiter
-               ? bl_csv_write_cell(out, p->text.bytes, p->text.size, w->delimiter, BL_CELL_EXACT)
+    const bool may_be_rounded = w->style != BL_CELL_EXACT && column->cell.field->kind != BL_FIELD_FLOAT;
+    const bl_cell_style style =
+        may_be_rounded ? bl_csv_number_style(p->text.bytes, p->text.size) : BL_CELL_EXACT;
+    return p->mark == w->delimiter || style != BL_CELL_EXACT
+               ? bl_csv_write_cell(out, p->text.bytes, p->text.size, w->delimiter, style)
                : mempcpy(out, p->text.bytes, p->text.size);
 }
 

@@ -152,8 +152,9 @@ static bool fill_varying(bl_filler *f, uint8_t *record) {
     BL_TRY(is_complete || bl_fill_verify_complete(f, record));
     if (file->shape.types.count > 0 && !form->view) return bl_shape_fail_untyped(&file->shape, f->error);
     const uint32_t kept = has_null ? bl_views_kept_length(f, form, record) : BL_NO_LENGTH;
-    if (kept != BL_NO_LENGTH && file->stride > file->length)
-        memcpy(record + file->length, &kept, sizeof kept);
+    if (kept == BL_NO_LENGTH || file->stride == file->length) return true;
+    memset(record + kept, f->plan->space, file->length - kept); /* Anything else would make it grow. */
+    memcpy(record + file->length, &kept, sizeof kept);
     return true;
 }
 

@@ -1,6 +1,7 @@
 #include "engine/io/text/plan.h"
 
 #include "engine/record/national.h"
+#include "engine/record/show.h"
 
 enum {
     SLOTS_MAX = 512,        /* More would not stay in the cache. */
@@ -30,10 +31,9 @@ static void plan_characters(bl_arena *arena, bl_text_plan *plan) {
     uint16_t *bytes = BL_NEW_ARRAY(arena, uint16_t, UINT16_MAX + 1);
     bl_buffer text = {0};
     plan->bytes = bytes;
-    plan->is_utf8 = !plan->encoding->is_ebcdic;
+    plan->is_utf8 = bl_carries_utf8(plan->encoding);
     for (uint16_t byte = 256; byte-- > 0;) {
         const uint32_t character = plan->encoding->to_unicode[byte];
-        plan->is_utf8 &= character == (byte < 128 ? byte : BL_NO_CHARACTER);
         if (character == BL_NO_CHARACTER || character > UINT16_MAX) continue;
         bytes[character] = byte + 1;
         text.size = 0;

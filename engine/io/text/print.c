@@ -4,47 +4,6 @@
 #include "engine/record/edit.h"
 #include "engine/record/float.h"
 #include "engine/record/national.h"
-#include "engine/record/picture.h"
-
-/* Numbers */
-
-/* Programs fill edited fields through their groups too, and not as MOVE would. */
-
-/* "789.09     " for 9(8).99 */
-static bool read_unaligned(const bl_text_plan *plan, const bl_field *field, const uint8_t *bytes,
-                           bl_int128 *units) {
-    const bl_range capacity = bl_number_capacity(&field->number);
-    bl_buffer shown = {0};
-    bl_decimal number;
-    const bool prints =
-        bl_encoding_show(plan->encoding, bytes, bl_trimmed_size(bytes, field->size, plan->space), &shown);
-    const char *text = bl_buffer_text(&shown);
-    const bool ok = prints && bl_decimal_parse(text + strspn(text, " "), &number) &&
-                    number.scale == field->number.scale && number.units >= capacity.low &&
-                    number.units <= capacity.high;
-    if (ok) *units = number.units;
-    bl_buffer_free(&shown);
-    return ok;
-}
-
-/* "  12+" for ZZZ9- */
-static bool read_with_plus(const bl_text_plan *plan, const bl_field *field, const uint8_t *bytes,
-                           bl_int128 *units) {
-    const uint8_t *plus = memchr(bytes, plan->encoding->from_ascii['+'], field->size);
-    uint8_t mended[BL_EDIT_SYMBOLS_MAX];
-    BL_TRY(plus && field->edit_symbols && strchr(field->edit_symbols, '-'));
-    memcpy(mended, bytes, field->size);
-    mended[plus - bytes] = plan->encoding->from_ascii['-'];
-    BL_TRY(bl_edit_read_number(field, plan->encoding, mended, units));
-    *units = -*units;
-    return true;
-}
-
-static bool read_edited(const bl_text_plan *plan, const bl_field *field, const uint8_t *bytes,
-                        bl_int128 *units) {
-    return bl_edit_read_number(field, plan->encoding, bytes, units) ||
-           read_with_plus(plan, field, bytes, units) || read_unaligned(plan, field, bytes, units);
-}
 
 /* Values */
 
@@ -79,7 +38,7 @@ bool bl_value_to_text(const bl_text_plan *plan, const bl_field *field, const uin
     if (field->kind == BL_FIELD_FLOAT) return bl_float_to_text(text, field, bytes);
     bl_decimal number = {.scale = field->number.scale};
     BL_TRY(field->kind == BL_FIELD_NUMBER ? bl_number_decode(&field->number, bytes, &number.units)
-                                          : read_edited(plan, field, bytes, &number.units));
+                                          : bl_edit_read_stored(field, plan->encoding, bytes, &number.units));
     bl_decimal_format(text, number);
     return true;
 }

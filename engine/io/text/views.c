@@ -5,7 +5,6 @@
 
 #include "engine/io/text/names.h"
 #include "engine/io/text/print.h"
-#include "engine/record/national.h"
 
 typedef enum { TEXT, BINARY, THE_REST, RANKS } rank;
 
@@ -101,25 +100,30 @@ static bool fail_contradiction(const bl_filler *f, const bl_column *column, cons
                         f->notation->is_json ? "write null for" : "empty");
 }
 
-/* It may lie over a FILLER's VALUE. National spaces leave a text view empty only in ASCII. */
-static void clear_view(const bl_filler *f, const bl_column *column, uint8_t *bytes) {
-    const bool is_national = column->cell.field->kind == BL_FIELD_NATIONAL;
-    if (is_national && !f->plan->encoding->is_ebcdic)
-        bl_national_fill_spaces(bytes, column->size);
-    else
-        memset(bytes, is_national ? 0 : f->plan->space, column->size);
+static bool is_empty_view(const bl_filler *f, const bl_form *form, const bl_column *column) {
+    return column->cell.is_ambiguous && value_of(f, column)->giving == BL_EMPTY &&
+           bl_column_is_in(column, form);
+}
+
+/* Two spaces are a national character. National spaces leave a text view as it is only in ASCII. */
+static void clear_national(const bl_filler *f, const bl_column *column, uint8_t *record) {
+    for (uint32_t i = 0; i < column->size; i++)
+        if (f->settled.bytes[column->cell.offset + i] != SETTLED)
+            record[column->cell.offset + i] = i % 2 && !f->plan->encoding->is_ebcdic ? ' ' : 0;
 }
 
 bool bl_views_store(bl_filler *f, const bl_form *form, uint8_t *record) {
     f->settled.size = 0;
     memset(bl_buffer_extend(&f->settled, f->file->length), OPEN, f->file->length);
     BL_EACH (column, f->plan->columns)
-        if (column->cell.is_ambiguous && value_of(f, column)->giving == BL_EMPTY &&
-            bl_column_is_in(column, form))
-            clear_view(f, column, record + column->cell.offset);
+        if (is_empty_view(f, form, column)) /* It may lie over a FILLER's VALUE. */
+            memset(record + column->cell.offset, f->plan->space, column->size);
     for (rank r = 0; r < RANKS; r++)
         BL_EACH (column, f->plan->columns)
             if (is_given_view(f, column) && rank_of(column) == r) BL_TRY(store_view(f, column, record));
+    BL_EACH (column, f->plan->columns)
+        if (is_empty_view(f, form, column) && column->cell.field->kind == BL_FIELD_NATIONAL)
+            clear_national(f, column, record);
     BL_EACH (column, f->plan->columns)
         if (is_given_view(f, column))
             BL_TRY(spell(f, column) && (means_wanted(f, column, record + column->cell.offset) ||

@@ -204,7 +204,7 @@ BL_INLINE void settle_numbers(bl_comparer *c, const part *p, const uint32_t *pla
     bl_big_add(c->tally->amounts[field->amounts + BL_NET], net);
 }
 
-/* Whether the first flagged byte is proof enough, whatever the rules say of LOW-VALUES and of FILLER. */
+/* Whether the first flagged byte is proof enough, whatever the rules say of LOW-VALUES, UTF-8 and FILLER. */
 static bool text_surely_differs(const bl_comparer *c, const item *it, size_t i) {
     const comparison_plan *plan = c->judge.plan;
     const bl_patch *patch = it->patches.items;
@@ -214,6 +214,7 @@ static bool text_surely_differs(const bl_comparer *c, const item *it, size_t i) 
     const int at = __builtin_ctzll(c->flags[patch->mesh * c->pitch + i] & patch->bits);
     const uint8_t a = record_at(c, BL_LEFT, c->tile.rows[BL_LEFT][i])[offsets[BL_LEFT] + at],
                   b = record_at(c, BL_RIGHT, c->tile.rows[BL_RIGHT][i])[offsets[BL_RIGHT] + at];
+    BL_TRY(!plan->mixes_utf8 || plan->translation->bytes[a] != BL_LACKING);
     return a != b && plan->translation->bytes[a] != b && !(plan->trims_low_values && (a == 0 || b == 0));
 }
 

@@ -27,7 +27,7 @@ bool bl_judge_read_number(judge *j, const item *it, bl_hand hand, const uint8_t 
     switch (field->kind) {
     case BL_FIELD_NUMBER: return bl_number_decode(&field->number, bytes, &number->units);
     case BL_FIELD_EDITED_NUMBER:
-        return bl_edit_read_number(field, j->plan->encodings[hand], bytes, &number->units);
+        return bl_edit_read_stored(field, j->plan->encodings[hand], bytes, &number->units);
     case BL_FIELD_FLOAT: return read_float(text, field, bytes, number);
     default: bl_show_field(text, j->plan->encodings[hand], field, bytes);
     }
@@ -102,14 +102,32 @@ static bool is_filled_alike(span left, span right) {
            memcmp(right.bytes, right.bytes + 1, right.size - 1) == 0;
 }
 
+static bool has_same_texts(judge *j) {
+    return j->texts[BL_LEFT].size == j->texts[BL_RIGHT].size &&
+           memcmp(bl_buffer_text(&j->texts[BL_LEFT]), bl_buffer_text(&j->texts[BL_RIGHT]), j->texts->size) ==
+               0;
+}
+
+/* A character of a code page is several bytes in UTF-8. */
+static bool reads_alike(judge *j, const span *spans) {
+    for (bl_hand hand = 0; hand < BL_HANDS; hand++) {
+        j->texts[hand].size = 0;
+        BL_TRY(bl_show_characters(&j->texts[hand], j->plan->encodings[hand], spans[hand].bytes,
+                                  spans[hand].size));
+    }
+    return has_same_texts(j);
+}
+
 /* LOW-VALUES and HIGH-VALUES are the same in any length and encoding. */
-static bool has_same_characters(const comparison_plan *plan, const finding *f) {
+static bool has_same_characters(judge *j, const finding *f) {
+    const comparison_plan *plan = j->plan;
     const span left = without_padding(plan, f, BL_LEFT), right = without_padding(plan, f, BL_RIGHT);
     size_t i = 0;
     while (i < left.size && left.size == right.size &&
            plan->translation->bytes[left.bytes[i]] == right.bytes[i])
         i++;
     return (i == left.size && i == right.size) ||
+           (plan->mixes_utf8 && left.size != right.size && reads_alike(j, (span[]){left, right})) ||
            is_filled_alike((span){f->bytes[BL_LEFT], f->item->cells[BL_LEFT].field->size},
                            (span){f->bytes[BL_RIGHT], f->item->cells[BL_RIGHT].field->size});
 }
@@ -121,8 +139,8 @@ static bool has_same_bytes(const finding *f) {
 }
 
 /* What has no known meaning may have been translated, or carried over as it was. */
-static bool is_same_either_way(const comparison_plan *plan, const finding *f) {
-    return has_same_bytes(f) || has_same_characters(plan, f);
+static bool is_same_either_way(judge *j, const finding *f) {
+    return has_same_bytes(f) || has_same_characters(j, f);
 }
 
 static bool has_same_national(judge *j, const finding *f) {
@@ -135,9 +153,7 @@ static bool has_same_national(judge *j, const finding *f) {
                   : bl_show_characters(text, j->plan->encodings[hand], f->bytes[hand], field->size)))
             return field->kind == f->item->cells[!hand].field->kind && has_same_bytes(f);
     }
-    return j->texts[BL_LEFT].size == j->texts[BL_RIGHT].size &&
-           memcmp(bl_buffer_text(&j->texts[BL_LEFT]), bl_buffer_text(&j->texts[BL_RIGHT]), j->texts->size) ==
-               0;
+    return has_same_texts(j);
 }
 
 /* Items */
@@ -147,7 +163,7 @@ static bool has_same_number(judge *j, finding *f) {
     bl_decimal numbers[BL_HANDS];
     const bool is_valid = bl_judge_read_number(j, f->item, BL_LEFT, f->bytes[BL_LEFT], &numbers[BL_LEFT]);
     BL_TRY(is_valid == bl_judge_read_number(j, f->item, BL_RIGHT, f->bytes[BL_RIGHT], &numbers[BL_RIGHT]));
-    if (!is_valid) return is_same_either_way(j->plan, f);
+    if (!is_valid) return is_same_either_way(j, f);
     if (numbers[BL_LEFT].scale == numbers[BL_RIGHT].scale) {
         if (numbers[BL_LEFT].units == numbers[BL_RIGHT].units) return true;
     } else {
@@ -163,7 +179,7 @@ static bool is_equal(judge *j, finding *f) {
     const bl_field *left = f->item->cells[BL_LEFT].field, *right = f->item->cells[BL_RIGHT].field;
     if (has_value(left) || has_value(right)) return has_same_number(j, f);
     if (!is_characters(left) || !is_characters(right)) return has_same_national(j, f);
-    return left->name ? has_same_characters(j->plan, f) : is_same_either_way(j->plan, f);
+    return left->name ? has_same_characters(j, f) : is_same_either_way(j, f);
 }
 
 bool bl_judge_has_cell(const bl_cell *cell, const bl_form *form, const uint8_t *record) {

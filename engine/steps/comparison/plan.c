@@ -5,6 +5,7 @@
 #include <strings.h>
 
 #include "engine/io/format.h"
+#include "engine/record/show.h"
 
 /* A name in the terms, as each layout has it. One may be NULL. */
 typedef struct {
@@ -359,6 +360,8 @@ const bl_comparison *bl_comparison_plan(bl_arena *arena, const bl_comparison_ter
     for (bl_hand hand = 0; hand < BL_HANDS; hand++)
         add_file(made, hand, terms->files[hand]);
     made->translation = bl_translation_make(arena, made->encodings[BL_LEFT], made->encodings[BL_RIGHT]);
+    made->mixes_utf8 =
+        bl_carries_utf8(made->encodings[BL_LEFT]) != bl_carries_utf8(made->encodings[BL_RIGHT]);
     made->sieve = bl_sieve_make(made->translation);
 
     planner p = {arena, comparison, made, .ignores_filler = made->trims_low_values, .error = error};

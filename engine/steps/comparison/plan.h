@@ -63,6 +63,7 @@ typedef struct bl_comparison_plan {
     const bl_translation *translation;
     bool prints[BL_HANDS][256];
     bool trims_low_values; /* A file holds values as text, which has lost them. */
+    bool mixes_utf8;       /* One file may hold it, and the other is in a code page. */
     part_list parts;
     /* Those with sums, for records that are alone: plain numbers, and the rest. */
     part_list plain_sums, other_sums;
