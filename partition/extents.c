@@ -123,3 +123,33 @@ bool bl_extent_checksum_input(const bl_work *work, size_t input, uint64_t first,
            bl_extent_read(work, (bl_extent){source->data_fd, source->file->path, from, to - from}, NULL,
                           checksum, error);
 }
+
+typedef struct {
+    reading reading; /* First, so that this serves as one. */
+    const bl_input *input;
+    size_t chunk_records;
+} decoding;
+
+static bool decode_chunk(void *job, void *worker, uint64_t number, bl_error *error) {
+    const decoding *d = job;
+    chunk *c = worker;
+    const uint64_t first = number * d->chunk_records,
+                   count = BL_MIN(d->chunk_records, d->input->records - first);
+    c->bytes.size = 0;
+    c->checksum = (bl_checksum){0};
+    BL_TRY(bl_input_read(d->input, NULL, first, count,
+                         bl_buffer_extend(&c->bytes, count * d->input->file->stride), error));
+    bl_file_checksum_records(d->input->file, c->bytes.bytes, count, &c->checksum);
+    return true;
+}
+
+bool bl_extent_checksum_content(const bl_work *work, size_t input, bl_checksum *checksum, bl_error *error) {
+    const bl_input *source = &work->context.inputs[input];
+    decoding d = {.input = source, CHUNK_BYTES / source->file->stride + 1};
+    const bool ok = bl_conveyor_run(
+        &(bl_conveyor){&d, (source->records + d.chunk_records - 1) / d.chunk_records, work->threads,
+                       work->context.stop, sizeof(chunk), decode_chunk, take_chunk, .close = close_chunk},
+        error);
+    *checksum = d.reading.found;
+    return ok;
+}

@@ -34,3 +34,5 @@ bl_checksum bl_preview_end(bl_preview **started, bool is_wanted);
 /* The checksum of the input's records from `first` up to `end`. */
 bool bl_extent_checksum_input(const bl_work *work, size_t input, uint64_t first, uint64_t end,
                               bl_checksum *checksum, bl_error *error);
+/* Of all its records, as by bl_file_checksum_records. */
+bool bl_extent_checksum_content(const bl_work *work, size_t input, bl_checksum *checksum, bl_error *error);

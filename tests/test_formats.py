@@ -458,3 +458,26 @@ def test_a_wrong_encoding_points_to_inspect(bline, tmp_path, copybook, limit):
     site["master"] = site["trans"] = item(1, "C", 1).ljust(LENGTH).decode().encode("cp037")
     site.run(expect=12)
     assert "bline inspect" in site.stderr
+
+
+CSV = b"ID,KIND,AMOUNT,NOTE\n"
+
+
+@pytest.mark.parametrize(
+    ("name", "master", "first", "copy"),
+    [
+        ("line", ONE, item(1, "C", 5, "x") + b"\n", item(1, "C", 5, "x  ") + b"\r\n\x1a"),
+        ("csv", CSV + b"1,M,1,\n", CSV + b"1,C,5,x\n", b'note;id;kind;amount\r\n"x";1;C;5,0\r\n'),
+    ],
+)
+def test_transactions_that_were_saved_again_are_not_posted_again(bline, tmp_path, name, master, first, copy):
+    site = Site(bline, tmp_path, format=name)
+    site.files["new"]["path"] = "master.dat"
+    site["master"], site["trans"] = master, first
+    site.run("--date", "2027-01-01", expect=0)
+    posted, site["trans"] = site["master"], copy
+    assert site.run("--date", "2027-01-01", expect=0)["already_done"]
+    site.run("--date", "2027-01-02", expect=16)
+    assert site["master"] == posted
+    site["trans"] = first.replace(b"5", b"6")
+    site.run("--date", "2027-01-02", expect=0)

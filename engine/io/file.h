@@ -67,6 +67,10 @@ struct bl_file {
 /* Completes a file that has its settings, types, header and trailer. */
 bool bl_file_finish(bl_arena *arena, bl_file *file, bl_error *error);
 
+/* Adds records as they are in memory, but for the lengths that they were read with. Leaves them as they were.
+ */
+void bl_file_checksum_records(const bl_file *file, uint8_t *records, size_t count, bl_checksum *checksum);
+
 #define BL_NO_LENGTH UINT32_MAX
 
 /* BL_NO_LENGTH for a new record, whose place for it holds spaces, and in a format that keeps none. */

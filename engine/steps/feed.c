@@ -157,8 +157,11 @@ static const bl_sum *scan(const bl_feed *feed, const source *s, size_t *bad_sum,
     const bl_sum *failed = NULL;
     for (size_t row = 0; row < window->count; row += tile_rows) {
         const size_t rows = BL_MIN(tile_rows, window->count - row);
-        const uint8_t *records = window->records + row * window->stride;
+        uint8_t *records = window->records + row * window->stride;
         size_t culprit = rows;
+        if (s->stream->content)
+            bl_file_checksum_records(s->stream->file, records, rows,
+                                     &feed->block->tally.checksums[s->stream->content]);
         const bl_sum *sum = bl_stream_meter(s->stream, feed->kernels, records, rows * window->stride,
                                             feed->block->is_held, &feed->block->tally, &culprit);
         if (sum && !failed) *bad_sum = row + culprit;

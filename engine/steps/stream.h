@@ -20,6 +20,9 @@ typedef struct {
     bool skips_checksum;   /* Nothing will ask for it. */
     bool may_hold_invalid; /* Its records may be rejected ones, so an invalid summed number is no failure. */
     bool holds_masters;    /* The master of a held key is left out of its sums. */
+    /* Of transactions that are not stored as they are: the place among a tally's checksums of their records,
+     * which are the same however they are framed. Otherwise 0. */
+    size_t content;
     BL_VECTOR(bl_sum) sums;
     /* Of an output. */
     const char *heading;   /* Text that starts the file, or NULL. */

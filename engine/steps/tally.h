@@ -21,7 +21,7 @@ typedef struct {
 
 typedef struct {
     bl_tally_shape shape;
-    bl_checksum *checksums; /* One a stream. */
+    bl_checksum *checksums; /* The streams' come first. */
     uint64_t *counts;       /* The streams' records come first. */
     mpz_t *amounts;
     bl_code_count *codes; /* In order of first occurrence. */

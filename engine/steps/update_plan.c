@@ -247,6 +247,8 @@ static bool add_files(const planner *p) {
     BL_EACH (file, spec->lookups)
         BL_TRY(add_lookup(p, *file));
     p->step->shape = (bl_tally_shape){p->step->streams.count, p->step->streams.count};
+    for (bl_stream *stream = p->step->streams.items + 1; stream->index < p->step->input_count; stream++)
+        if (!stream->file->is_plain) stream->content = p->step->shape.streams++;
     return add_headers(p);
 }
 

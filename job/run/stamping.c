@@ -68,7 +68,8 @@ bool bl_run_consult_stamp(bl_step_run_state *run) {
     bl_checksum *inputs = BL_NEW_ARRAY(run->arena, bl_checksum, run->step->input_count);
     const bl_posting posting = posting_of(run, inputs);
     for (size_t i = 0; i < run->step->input_count; i++)
-        inputs[i].bytes = bl_input_record_bytes(&run->inputs[i]);
+        inputs[i].bytes = i == 0 ? bl_input_record_bytes(run->inputs)
+                                 : run->inputs[i].records * run->inputs[i].file->stride;
     /* An ordinary day reads nothing twice. */
     const bool may_be_rotated = run->output_stamp && bl_stamp_may_object(run->output_stamp, &posting);
     if (!may_be_rotated && (!run->stamp || !bl_stamp_may_object(run->stamp, &posting))) return true;
@@ -76,7 +77,7 @@ bool bl_run_consult_stamp(bl_step_run_state *run) {
     align(run, inputs[0]);
     if (!run->stamp) return true;
     for (size_t i = 1; i < run->step->input_count; i++)
-        BL_TRY(bl_extent_checksum_input(run->work, i, 0, run->inputs[i].records, &inputs[i], run->error));
+        BL_TRY(bl_extent_checksum_content(run->work, i, &inputs[i], run->error));
     const json_t *done = NULL;
     BL_TRY(bl_stamp_judge(run->stamp, &posting, &done, run->error));
     if (!done) return true;
@@ -131,7 +132,10 @@ bool bl_run_stamp(bl_step_run_state *run) {
         return true;
     }
     if (!run->stamp) run->stamp = bl_stamp_new();
-    const bl_posting posting = posting_of(run, checksums);
+    bl_checksum inputs[BL_INPUTS_MAX];
+    for (const bl_stream *stream = run->step->streams.items; stream->index < run->step->input_count; stream++)
+        inputs[stream->index] = checksums[stream->content ? stream->content : stream->index];
+    const bl_posting posting = posting_of(run, inputs);
     warn_of_losses(run, &posting);
     bl_stamp_add(run->stamp, &posting, checksums[run->step->input_count], bl_run_published_code(run),
                  run->outcome->held_keys, bl_report_results(run->outcome));
