@@ -2,6 +2,7 @@
 
 import json
 import random
+import struct
 import subprocess
 
 import pytest
@@ -481,3 +482,12 @@ def test_transactions_that_were_saved_again_are_not_posted_again(bline, tmp_path
     assert site["master"] == posted
     site["trans"] = first.replace(b"5", b"6")
     site.run("--date", "2027-01-02", expect=0)
+
+
+def test_values_with_an_exponent_or_a_nul(bline, tmp_path):
+    copybook = "01 ITEM. 05 ID PIC 9(6). 05 A COMP-1 VALUE -1.5E2. "
+    copybook += "05 B PIC 9V99 VALUE 12.5e-1. 05 C PIC X(4) VALUE Z'ab'."
+    site = Site(bline, tmp_path, copybook, "INSERT MASTER")
+    site["master"], site["trans"] = b"", b"000001".ljust(17)
+    site.run(expect=0)
+    assert site["new"] == b"000001" + struct.pack("<f", -150) + b"125ab\0 "

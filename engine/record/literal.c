@@ -71,7 +71,11 @@ static bool parse_content(bl_arena *arena, bl_tokens *tokens, const bl_encoding 
 bool bl_literal_parse(bl_arena *arena, bl_tokens *tokens, const bl_encoding *encoding, bl_literal *literal) {
     *literal = (bl_literal){.position = tokens->next->position};
     literal->repeats = bl_tokens_accept(tokens, "ALL");
-    return parse_content(arena, tokens, encoding, literal);
+    const bool ends_with_nul = tokens->next->kind == BL_TOKEN_WORD && tokens->next[1].kind == BL_TOKEN_TEXT &&
+                               bl_tokens_accept(tokens, "Z");
+    BL_TRY(parse_content(arena, tokens, encoding, literal));
+    literal->size += ends_with_nul; /* A copy in an arena has one after it. */
+    return true;
 }
 
 bool bl_literal_parse_national(bl_arena *arena, bl_tokens *tokens, bl_literal *literal) {

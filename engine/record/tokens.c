@@ -113,6 +113,25 @@ static const char *number_end(const scanner *s) {
     return end > digits ? end : NULL;
 }
 
+/* Only a number with a point can have an exponent, of one or two digits. */
+static bool scan_number(scanner *s, bl_token *token, const char *end) {
+    const char *digits = bl_arena_copy(s->arena, s->at, (size_t)(end - s->at));
+    const char *power = toupper((unsigned char)*end) == 'E' && strchr(digits, '.') ? end + 1 : NULL;
+    long exponent = 0;
+    if (power && is_digit(power[*power == '+' || *power == '-'])) exponent = strtol(power, (char **)&end, 10);
+    take_text(s, token, BL_TOKEN_NUMBER, end);
+    bl_decimal *number = &token->number;
+    bool fits = bl_decimal_parse(digits, number) && exponent >= number->scale - BL_DIGITS_MAX &&
+                exponent < BL_DIGITS_MAX;
+    if (fits) number->scale -= (int)exponent;
+    if (fits && number->scale < 0) {
+        fits = bl_decimal_rescale(*number, 0, &number->units);
+        number->scale = 0;
+    }
+    return fits ||
+           bl_fail_at(s->error, token->position, "this number has more than %d digits", BL_DIGITS_MAX);
+}
+
 static bool scan_word(scanner *s, bl_token *token) {
     const char *end = s->at;
     while (is_word_part(*end))
@@ -160,11 +179,7 @@ static bool scan_token(scanner *s, bl_token *token) {
     }
     if (c == '\'' || c == '"') return scan_quoted(s, token);
     if ((c == 'X' || c == 'x') && (s->at[1] == '\'' || s->at[1] == '"')) return scan_hex(s, token);
-    if ((end = number_end(s))) {
-        take_text(s, token, BL_TOKEN_NUMBER, end);
-        return bl_decimal_parse(token->text, &token->number) ||
-               bl_fail_at(s->error, token->position, "this number has more than %d digits", BL_DIGITS_MAX);
-    }
+    if ((end = number_end(s))) return scan_number(s, token, end);
     if (isalnum((unsigned char)c)) return scan_word(s, token);
     if (!strchr(".():+-*/=<>", c)) return refuse_character(s, token->position);
     bool is_pair = (c == '*' && s->at[1] == '*') || (c == '<' && s->at[1] == '>') ||
