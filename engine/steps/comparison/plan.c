@@ -258,7 +258,8 @@ static bool is_stored_alike(const bl_field *left, const bl_field *right) {
     if (left->kind == BL_FIELD_EDITED_NUMBER)
         return strcmp(left->edit_symbols, right->edit_symbols) == 0 &&
                left->number.scale == right->number.scale &&
-               left->is_blank_when_zero == right->is_blank_when_zero;
+               left->is_blank_when_zero == right->is_blank_when_zero &&
+               left->has_decimal_comma == right->has_decimal_comma;
     bl_number_format format = right->number;
     format.zones = left->number.zones;
     return left->kind != BL_FIELD_NUMBER || memcmp(&left->number, &format, sizeof format) == 0;
