@@ -59,12 +59,17 @@ static void follow(const survey *s, chunk *c, uint64_t first, bool is_guess) {
         bl_splitting splitting = {c->bytes.bytes + (from - c->start), (uint32_t)(read_end - from),
                                   read_end == input->size && !s->is_cut, frames, BL_BATCH_FRAMES};
         const bool is_split = input->file->format->split(input, &splitting, &c->error);
-        for (size_t i = 0; i < splitting.count && at.offset < c->end; i++) {
+        for (const bl_frame *frame = frames, *end = frames + splitting.count;
+             frame < end && at.offset < c->end; frame++) {
             if (at.offset >= next_mark) {
                 add_mark(c, at);
                 next_mark = at.offset + s->mark_bytes;
             }
-            at = (bl_mark){from + frames[i].end, at.frame + 1};
+            const bl_frame *start = frame;
+            for (const uint64_t reach = BL_MIN(next_mark, c->end) - from;
+                 frame + 1 < end && frame->end < reach;)
+                frame++;
+            at = (bl_mark){from + frame->end, at.frame + 1 + (uint64_t)(frame - start)};
         }
         if (at.offset >= c->end || (is_split && splitting.count == BL_BATCH_FRAMES)) continue;
         if (is_split && read_end == input->size) break;

@@ -491,3 +491,12 @@ def test_values_with_an_exponent_or_a_nul(bline, tmp_path):
     site["master"], site["trans"] = b"", b"000001".ljust(17)
     site.run(expect=0)
     assert site["new"] == b"000001" + struct.pack("<f", -150) + b"125ab\0 "
+
+
+@pytest.mark.parametrize("sizes", [[20], [19, 21], [20, 20, 12, 28]])
+def test_lines_that_are_even_or_only_add_up_as_if(bline, tmp_path, sizes):
+    site = Site(bline, tmp_path, format="line")
+    masters = [item(n, "M", n).ljust(sizes[n % len(sizes)], b"x") for n in range(4000)]
+    site["master"], site["trans"] = frame("line", masters), item(3999, "C", 1)
+    site.run(expect=0)
+    assert site["new"] == frame("line", post(masters, [item(3999, "C", 1)], "line")[0])

@@ -22,6 +22,7 @@ typedef struct {
     bool ends_file;
     bl_frame *frames;
     size_t capacity, count;
+    uint32_t pitch; /* From the format's `find_pitch`, or 0. */
 } bl_splitting;
 
 /* The length that stands before each record. */
@@ -62,6 +63,9 @@ struct bl_format {
                   bl_error *error);
     /* Appends what starts a file, such as a row of names. May be NULL. */
     void (*heading)(const bl_encoder *encoder, bl_buffer *bytes);
+    /* Given bytes that are known to be `count` frames: their size if all have the same, else 0. May be NULL.
+     */
+    uint32_t (*find_pitch)(const bl_input *input, const uint8_t *bytes, uint32_t size, uint64_t count);
 };
 
 /* Writes one output. Any thread may use it. */

@@ -53,11 +53,16 @@ static bool split(const bl_input *input, bl_splitting *s, bl_error *error) {
 }
 
 static bool take_stretch(reading *r, const uint8_t *bytes, bl_mark at, bl_mark to) {
+    const bl_format *format = r->input->file->format;
+    const uint32_t pitch =
+        format->find_pitch
+            ? format->find_pitch(r->input, bytes, (uint32_t)(to.offset - at.offset), to.frame - at.frame)
+            : 0;
     bl_frame frames[BL_BATCH_FRAMES];
     while (at.frame < BL_MIN(to.frame, r->end)) {
         const uint64_t wanted = (at.frame < r->first ? r->first : BL_MIN(to.frame, r->end)) - at.frame;
-        bl_splitting s = {bytes, (uint32_t)(to.offset - at.offset), to.frame == r->input->frames, frames,
-                          BL_MIN(wanted, BL_BATCH_FRAMES)};
+        bl_splitting s = {bytes,  (uint32_t)(to.offset - at.offset), to.frame == r->input->frames,
+                          frames, BL_MIN(wanted, BL_BATCH_FRAMES),   .pitch = pitch};
         /* They were all found once. */
         if (!split(r->input, &s, r->error) || s.count < s.capacity)
             return bl_input_fail_changed(r->input, r->error);

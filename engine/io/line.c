@@ -62,13 +62,30 @@ BL_INLINE bl_frame find_data(const bl_file *file, const uint8_t *bytes, uint32_t
     return (bl_frame){at, stop - at - (stop > at && bytes[stop - 1] == CR), end};
 }
 
+/* If that many lines end where even ones would, no other line end is left to look for. */
+static uint32_t find_pitch(const bl_input *input, const uint8_t *bytes, uint32_t size, uint64_t count) {
+    const uint8_t last = terminator(input->file, input->line_end);
+    const uint32_t pitch = size % count == 0 ? (uint32_t)(size / count) : 0;
+    for (uint32_t end = pitch; pitch > 0 && end <= size; end += pitch)
+        if (bytes[end - 1] != last) return 0;
+    return pitch;
+}
+
+static size_t find_stops(const bl_input *input, bl_splitting s, uint32_t *stops) {
+    if (s.pitch == 0)
+        return input->kernels->find_bytes(s.bytes, s.size, terminator(input->file, input->line_end), stops,
+                                          s.capacity);
+    for (uint32_t i = 0; i < s.capacity; i++)
+        stops[i] = (i + 1) * s.pitch - 1;
+    return s.capacity;
+}
+
 static bool split(const bl_input *input, bl_splitting *s, bl_error *error) {
     const bl_file *file = input->file;
     const bl_splitting given = *s;
     const uint32_t length = file->length;
     uint32_t stops[BL_BATCH_FRAMES + BL_SPARE_PLACES], at = 0;
-    const size_t count = input->kernels->find_bytes(given.bytes, given.size,
-                                                    terminator(file, input->line_end), stops, given.capacity);
+    const size_t count = find_stops(input, given, stops);
     for (size_t i = 0; i < count; at = stops[i++] + 1) {
         const bl_frame line = given.frames[i] = find_data(file, given.bytes, at, stops[i], stops[i] + 1);
         if (line.size <= length) continue;
@@ -120,4 +137,5 @@ const bl_format bl_format_line = {"line",
                                   guess,
                                   bl_stored_decode,
                                   bl_stored_encode,
-                                  frame};
+                                  frame,
+                                  .find_pitch = find_pitch};

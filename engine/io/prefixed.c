@@ -49,6 +49,12 @@ static bool fail_prefix(const bl_file *file, const uint8_t *bytes, uint32_t size
         error, "Check that the file arrived whole, in binary mode, with its prefixes. " BL_INSPECT_HINT);
 }
 
+BL_INLINE uint32_t first_word(const uint8_t *bytes) {
+    uint32_t word;
+    memcpy(&word, bytes, sizeof word);
+    return word;
+}
+
 static bool split(const bl_input *input, bl_splitting *s, bl_error *error) {
     const bl_prefix prefix = input->file->format->prefix;
     const bl_splitting given = *s;
@@ -66,12 +72,12 @@ static bool split(const bl_input *input, bl_splitting *s, bl_error *error) {
         }
         const uint32_t pitch = prefix.size + (uint32_t)size;
         /* Each prefix waits for the one before, unless the processor can bet that they are the same. */
+        __builtin_prefetch(given.bytes + BL_MIN(at + 16 * (size_t)pitch, given.size));
+        const uint32_t word = first_word(first), last = given.size - pitch;
         do {
-            __builtin_prefetch(given.bytes + BL_MIN(at + 16 * (size_t)pitch, given.size));
             given.frames[count++] = (bl_frame){at + prefix.size, (uint32_t)size, at + pitch};
             at += pitch;
-        } while (count < given.capacity && pitch <= given.size - at &&
-                 memcmp(given.bytes + at, first, 4) == 0);
+        } while (count < given.capacity && at <= last && first_word(given.bytes + at) == word);
     }
     s->count = count;
     return true;
@@ -95,16 +101,16 @@ static uint32_t guess(const bl_input *input, const uint8_t *bytes, uint32_t size
     return BL_MIN(at, size);
 }
 
+__attribute__((cold, noinline)) static bool fail_long(const bl_file *file, uint32_t size, bl_error *error) {
+    bl_fail(error, BL_RC_FAILED, "a record of %u bytes is too long for \"%s\": format %s holds at most %u",
+            size, file->name, file->format->name, file->format->prefix.data_bytes_max);
+    return bl_fail_hint(error, "Format bdw spans longer records.");
+}
+
 static bool frame(const bl_encoder *encoder, const uint8_t *data, uint32_t size, bl_buffer *bytes,
                   bl_error *error) {
-    const bl_file *file = encoder->file;
-    const bl_prefix prefix = file->format->prefix;
-    if (size > prefix.data_bytes_max) {
-        bl_fail(error, BL_RC_FAILED,
-                "a record of %u bytes is too long for \"%s\": format %s holds at most %u", size, file->name,
-                file->format->name, prefix.data_bytes_max);
-        return bl_fail_hint(error, "Format bdw spans longer records.");
-    }
+    const bl_prefix prefix = encoder->file->format->prefix;
+    if (size > prefix.data_bytes_max) return fail_long(encoder->file, size, error);
     const uint32_t length = size + (prefix.counts_itself ? prefix.size : 0);
     const uint32_t word =
         prefix.is_little_endian ? htole32(length) : htobe32(length << 8 * (4 - prefix.length_size));

@@ -11,6 +11,10 @@ static bool is_exact(const bl_file *file) {
     return file->format->prefix.size > 0;
 }
 
+static bool varies(const bl_file *file) {
+    return file->shape.types.count > 0 || file->shape.forms->variable;
+}
+
 static void keep_length(const bl_file *file, uint32_t size, uint8_t *record) {
     if (file->stride > file->length) memcpy(record + file->length, &size, sizeof size);
 }
@@ -69,14 +73,14 @@ static bool unfold(const bl_file *file, uint32_t size, uint8_t *record, bl_buffe
 size_t bl_stored_decode(const bl_input *input, const uint8_t *bytes, const bl_frame *frames, size_t count,
                         uint8_t *records, bl_error *error) {
     const bl_file *file = input->file;
-    const bool varies = file->shape.types.count > 0 || file->shape.forms->variable;
+    const bool is_flat = !varies(file);
     const uint32_t whole_bytes = is_exact(file) && file->shape.forms->last_binary ? file->length : 0;
     bl_buffer scratch = {0};
     size_t done = 0;
     for (; done < count; done++, records += file->stride) {
         const uint32_t size = frames[done].size;
         pad(file, bytes + frames[done].data, size, records);
-        if ((varies || size < whole_bytes) && !unfold(file, size, records, &scratch, error) &&
+        if ((!is_flat || size < whole_bytes) && !unfold(file, size, records, &scratch, error) &&
             !input->is_lenient)
             break;
     }
@@ -108,8 +112,8 @@ static uint32_t stored_size(const bl_file *file, const bl_form *form, const uint
     return is_exact(file) && (size > least || is_cut) ? BL_MAX(size, natural) : size;
 }
 
-static bool encode(const bl_encoder *encoder, const uint8_t *record, bl_buffer *scratch, bl_buffer *bytes,
-                   bl_error *error) {
+__attribute__((noinline)) static bool encode(const bl_encoder *encoder, const uint8_t *record,
+                                             bl_buffer *scratch, bl_buffer *bytes, bl_error *error) {
     const bl_file *file = encoder->file;
     const bl_form *form = bl_shape_form(&file->shape, record);
     const uint8_t *stored = record;
@@ -128,10 +132,16 @@ static bool encode(const bl_encoder *encoder, const uint8_t *record, bl_buffer *
 
 size_t bl_stored_encode(const bl_encoder *encoder, const uint8_t *records, size_t count, bl_buffer *bytes,
                         bl_error *error) {
+    const bl_file *file = encoder->file;
+    const bool is_flat = !varies(file);
     bl_buffer scratch = {0};
     size_t done = 0;
-    while (done < count && encode(encoder, records + done * encoder->file->stride, &scratch, bytes, error))
-        done++;
+    for (; done < count; done++, records += file->stride) {
+        const bool is_full = is_flat && bl_record_kept_length(file, records) == file->length;
+        if (is_full ? !file->format->frame(encoder, records, file->length, bytes, error)
+                    : !encode(encoder, records, &scratch, bytes, error))
+            break;
+    }
     bl_buffer_free(&scratch);
     return done;
 }

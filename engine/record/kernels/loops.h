@@ -140,11 +140,11 @@ WORD_TARGET static size_t find_bytes(const uint8_t *bytes, uint32_t size, uint8_
         uint64_t bits = equal_bytes(bytes + at, wanted);
         uint32_t *next = places + count;
         count += (size_t)__builtin_popcountll(bits);
-        /* How many there are cannot be predicted, so they are taken in threes, and the rest is written over.
+        /* How many there are cannot be predicted, so they are taken in pairs, and the rest is written over.
          */
         do {
-#pragma GCC unroll 3
-            for (int i = 0; i < 3; i++, bits &= bits - 1)
+#pragma GCC unroll 2
+            for (int i = 0; i < 2; i++, bits &= bits - 1)
                 *next++ = at + (uint32_t)_tzcnt_u64(bits);
         } while (bits);
     }
