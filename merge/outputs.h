@@ -54,7 +54,3 @@ bool bl_outputs_finish(bl_outputs *outputs, bl_error *error);
 /* Reads back the pieces of earlier runs, and appends those that are aside. If some are
  * damaged, it undoes them and `is_whole` is false. */
 bool bl_outputs_merge(bl_outputs *outputs, bool *is_whole, bl_error *error);
-/* Completes a merged output with the bytes around its `records` and its permissions, and syncs it. The work
- * for a packed one can still be saved afterwards; for any other, no work can. */
-bool bl_outputs_seal(bl_outputs *outputs, size_t output, bl_bytes head, bl_checksum records, bl_bytes tail,
-                     bl_replacement *sealed, bl_error *error);

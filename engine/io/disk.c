@@ -106,6 +106,13 @@ int bl_disk_open_private(const char *path, bool may_keep, bl_error *error) {
     return fd;
 }
 
+bool bl_disk_cut_off(int fd, const char *path, uint64_t size, bl_error *error) {
+    struct stat status;
+    /* Truncating to nothing would have ext4 flush the file when it is closed. */
+    if (fstat(fd, &status) == 0 && (uint64_t)status.st_size == size) return true;
+    return ftruncate(fd, (off_t)size) == 0 || bl_fail_system(error, BL_RC_FAILED, errno, "write", path);
+}
+
 bool bl_disk_write(int fd, const char *path, uint64_t offset, const void *bytes, size_t size_bytes,
                    bl_error *error) {
     bl_transfer transfer = {fd, true, (uint8_t *)bytes, size_bytes, offset};

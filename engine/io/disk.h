@@ -27,6 +27,8 @@ bool bl_disk_remove(const char *path, bl_error *error);
 /* Opens a private file for reading and writing, or returns -1. It is never a link or someone else's: that is
  * replaced by an empty file, as is any file unless `may_keep`. */
 int bl_disk_open_private(const char *path, bool may_keep, bl_error *error);
+/* Makes the file `size` bytes long. */
+bool bl_disk_cut_off(int fd, const char *path, uint64_t size, bl_error *error);
 bool bl_disk_write(int fd, const char *path, uint64_t offset, const void *bytes, size_t size_bytes,
                    bl_error *error);
 /* Closes a file whose contents no longer matter, or never changed, without waiting for its space to be freed.

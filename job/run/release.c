@@ -1,6 +1,7 @@
 /* From reconciled work files to published outputs. */
 #include "engine/rules/lookup.h"
 #include "job/run/step_run.h"
+#include "merge/seal.h"
 
 bl_paths bl_run_work_files(const bl_step_run_state *run) {
     bl_paths paths = {0};
