@@ -64,7 +64,7 @@ static bool take_stretch(reading *r, const uint8_t *bytes, bl_mark at, bl_mark t
         bl_splitting s = {bytes,  (uint32_t)(to.offset - at.offset), to.frame == r->input->frames,
                           frames, BL_MIN(wanted, BL_BATCH_FRAMES),   .pitch = pitch};
         /* They were all found once. */
-        if (!split(r->input, &s, r->error) || s.count < s.capacity)
+        if (!split(r->input, &s, r->error) || s.count == 0 || s.count < s.capacity)
             return bl_input_fail_changed(r->input, r->error);
         if (at.frame >= r->first) BL_TRY(r->take(r, bytes, frames, s.count, at));
         bytes += frames[s.count - 1].end;

@@ -33,13 +33,13 @@ static bool begin(bl_input *input, bl_error *error) {
 static bool fail_long(const bl_file *file, const uint8_t *line, const uint8_t *end, bl_error *error) {
     const uint8_t space = file->layout->convention.encoding->from_ascii[' '], *extra = line + file->length;
     bl_fail(error, BL_RC_FAILED, "file \"%s\" has a line of more than %u bytes", file->name, file->length);
+    const bool has_cr = memchr(line, CR, file->length + 1);
     bool has_utf8 = false;
     for (const uint8_t *byte = line; byte < extra && space == ' '; byte++)
         has_utf8 |= byte[0] >= 0xC2 && (byte[1] & 0xC0) == 0x80;
     while (end && extra < end && (*extra == space || *extra == CR))
         extra++;
-    if (memchr(line, CR, file->length + 1))
-        return bl_fail_hint(error, "Its lines seem to end with CR alone. Convert them to LF.");
+    if (has_cr) return bl_fail_hint(error, "Its lines seem to end with CR alone. Convert them to LF.");
     if (*line == END_MARK)
         return bl_fail_hint(error,
                             "It starts with the end mark X'1A', as where files were joined. Remove that.");

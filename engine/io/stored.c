@@ -56,14 +56,15 @@ static bool unfold(const bl_file *file, uint32_t size, uint8_t *record, bl_buffe
     const bl_form *form = bl_shape_form(&file->shape, record);
     uint32_t unused = 0;
     scratch->size = 0;
-    if (form->moves) bl_buffer_append(scratch, record, file->length);
+    uint8_t *stored =
+        form->moves ? memcpy(bl_buffer_extend(scratch, file->length), record, file->length) : NULL;
     const bool has_counts =
-        form->variable && bl_form_reshape(&file->shape, form, form->moves ? BL_EXPAND : BL_MEASURE,
-                                          scratch->bytes, record, file->length, &unused, error);
+        form->variable && bl_form_reshape(&file->shape, form, form->moves ? BL_EXPAND : BL_MEASURE, stored,
+                                          record, file->length, &unused, error);
     keep_length(file, size + unused, record);
     /* Where nothing moves, a bad counter is for whoever uses it to report. */
-    if (form->moves && !has_counts) {
-        memcpy(record, scratch->bytes, file->length);
+    if (stored && !has_counts) {
+        memcpy(record, stored, file->length);
         return false;
     }
     return !is_exact(file) || size + unused >= form->full_bytes ||

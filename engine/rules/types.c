@@ -84,6 +84,7 @@ static bool is_fixed_field(const bl_expression *expression) {
 }
 
 static bool follows_table(const bl_layout *layout, const bl_field *field) {
+    const uint32_t offset = field->offset;
     for (const bl_field *other = layout->root; other; other = bl_field_next(layout->root, other)) {
         const bl_field *group = other;
         while (group && !bl_field_shares_bytes(group))
@@ -91,7 +92,7 @@ static bool follows_table(const bl_layout *layout, const bl_field *field) {
         const bl_field *own = field;
         while (own && own != group)
             own = own->parent;
-        if (other->depending && other->offset <= field->offset && own == group) return true;
+        if (other->depending && other->offset <= offset && own == group) return true;
     }
     return false;
 }

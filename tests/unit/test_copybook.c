@@ -95,10 +95,10 @@ static void damaged_copybooks_give_a_sound_layout_or_a_place(void **state) {
                                     "       05 T OCCURS 3. 10 C PIC 9(5) COMP SYNC. 10 D PIC $$,$$9.99CR.\n"
                                     "       05 E PIC X(70) VALUE 'a\n"
                                     "      -    'b'. 05 F REDEFINES E PIC XX/XX. 05 G PIC ++9PP.\n"
- "       78 K VALUE 2. REPLACE ==:Q:== BY ==H== LEADING ==Z-== BY ====.\n"
- "       05 :Q: PIC 9(K) COMP-6. 05 Z-I COMP-1 VALUE 1. 05 J PIC N VALUE\n"
- "       N'a'. 05 V PIC X OCCURS 1 TO K DEPENDING H OF R.\n"
- "       66 W RENAMES A THRU J.\n";
+                                    "       78 K VALUE 2. REPLACE ==:Q:== BY ==H== LEADING ==Z-== BY ====.\n"
+                                    "       05 :Q: PIC 9(K) COMP-6. 05 Z-I COMP-1 VALUE 1. 05 J PIC N VALUE\n"
+                                    "       N'a'. 05 V PIC X OCCURS 1 TO K DEPENDING H OF R.\n"
+                                    "       66 W RENAMES A THRU J.\n";
     static const char DAMAGE[] = " \n\t\r.-*/'()019$+ZPVSXDN=:,>\xC3";
     uint64_t seed = 1;
     parse(SEED_TEXT);
