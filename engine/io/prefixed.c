@@ -5,17 +5,24 @@
 #include "engine/io/stored.h"
 #include "engine/record/show.h"
 
-enum { GUESS_FRAMES = 8 }; /* In a row, that make a likely start. */
+enum {
+    GUESS_FRAMES = 8, /* In a row, that make a likely start. */
+    AHEAD_BYTES = 1024,
+};
+
+BL_INLINE uint32_t first_word(const uint8_t *bytes) {
+    uint32_t word;
+    memcpy(&word, bytes, sizeof word);
+    return le32toh(word);
+}
 
 /* The bytes of data, or a negative number if this is no prefix. */
 BL_INLINE int64_t read_prefix(const bl_prefix *prefix, const uint8_t *bytes) {
-    int64_t length = prefix->is_little_endian ? bytes[0] | bytes[1] << 8 : bytes[0] << 8 | bytes[1];
-    if (prefix->length_size == 4)
-        length = prefix->is_little_endian ? length | (int64_t)(bytes[2] | bytes[3] << 8) << 16
-                                          : length << 16 | bytes[2] << 8 | bytes[3];
-    else if (prefix->size == 4 && (bytes[2] | bytes[3]))
-        return -1;
-    return length - (prefix->counts_itself ? prefix->size : 0);
+    const uint32_t word = first_word(bytes), spare_bits = 32 - 8U * prefix->length_size;
+    if (BL_UNLIKELY(prefix->size > prefix->length_size && word >> 16)) return -1;
+    const uint32_t length =
+        prefix->is_little_endian ? word & UINT32_MAX >> spare_bits : __builtin_bswap32(word) >> spare_bits;
+    return (int64_t)length - (prefix->counts_itself ? prefix->size : 0);
 }
 
 static bool fail_prefix(const bl_file *file, const uint8_t *bytes, uint32_t size_left, bl_error *error) {
@@ -49,12 +56,6 @@ static bool fail_prefix(const bl_file *file, const uint8_t *bytes, uint32_t size
         error, "Check that the file arrived whole, in binary mode, with its prefixes. " BL_INSPECT_HINT);
 }
 
-BL_INLINE uint32_t first_word(const uint8_t *bytes) {
-    uint32_t word;
-    memcpy(&word, bytes, sizeof word);
-    return word;
-}
-
 static bool split(const bl_input *input, bl_splitting *s, bl_error *error) {
     const bl_prefix prefix = input->file->format->prefix;
     const bl_splitting given = *s;
@@ -72,7 +73,8 @@ static bool split(const bl_input *input, bl_splitting *s, bl_error *error) {
         }
         const uint32_t pitch = prefix.size + (uint32_t)size;
         /* Each prefix waits for the one before, unless the processor can bet that they are the same. */
-        __builtin_prefetch(given.bytes + BL_MIN(at + 16 * (size_t)pitch, given.size));
+        __builtin_prefetch(given.bytes + BL_MIN(at + AHEAD_BYTES, given.size));
+        __builtin_prefetch(given.bytes + BL_MIN(at + AHEAD_BYTES + 64, given.size));
         const uint32_t word = first_word(first), last = given.size - pitch;
         do {
             given.frames[count++] = (bl_frame){at + prefix.size, (uint32_t)size, at + pitch};

@@ -1,6 +1,7 @@
 #include "engine/io/stored.h"
 
 #include "engine/io/input.h"
+#include "engine/io/text/scan.h"
 
 static uint8_t space_of(const bl_file *file) {
     return file->layout->convention.encoding->from_ascii[' '];
@@ -89,13 +90,17 @@ size_t bl_stored_decode(const bl_input *input, const uint8_t *bytes, const bl_fr
     return done;
 }
 
+/* The size without trailing spaces, and at least `low`. Wide steps leave few branches to mispredict. */
 static uint32_t trimmed(const uint8_t *bytes, uint32_t low, uint32_t size, uint8_t space) {
-    const uint64_t spaces = space * UINT64_C(0x0101010101010101);
-    while (size >= low + sizeof spaces && memcmp(bytes + size - sizeof spaces, &spaces, sizeof spaces) == 0)
-        size -= (uint32_t)sizeof spaces;
-    while (size > low && bytes[size - 1] == space)
-        size--;
-    return size;
+    for (uint32_t step = 0; size > low; size -= step) {
+        uint64_t others = 0;
+        step = BL_MIN(size, 64);
+        for (uint32_t at = 0; at < step; at += (uint32_t)sizeof(bl_chars))
+            others |= bl_chars_bits(bl_chars_at(bytes + size - step + at) != (int8_t)space) << at;
+        others <<= 64 - step;
+        if (others) return BL_MAX(low, size - (uint32_t)__builtin_clzll(others));
+    }
+    return low;
 }
 
 static uint32_t stored_size(const bl_file *file, const bl_form *form, const uint8_t *record,

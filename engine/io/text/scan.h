@@ -14,18 +14,22 @@ BL_INLINE bl_chars bl_chars_at(const uint8_t *text) {
     return chars;
 }
 
-/* The place of the first that a comparison found, or their number. */
-BL_INLINE size_t bl_chars_first(bl_chars found) {
+/* A bit for each that a comparison found, the first lowest. */
+BL_INLINE uint64_t bl_chars_bits(bl_chars found) {
 #ifdef __SSE2__
     typedef char mask __attribute__((vector_size(sizeof found)));
-    return (size_t)__builtin_ctz((unsigned)__builtin_ia32_pmovmskb128((mask)found) | 1U << sizeof found);
+    return (unsigned)__builtin_ia32_pmovmskb128((mask)found);
 #else
+    const uint64_t lowest = UINT64_C(0x0101010101010101), gather = UINT64_C(0x0102040810204080);
     uint64_t halves[2];
     memcpy(halves, &found, sizeof halves);
-    return halves[0]   ? (size_t)__builtin_ctzll(le64toh(halves[0])) / 8
-           : halves[1] ? (size_t)__builtin_ctzll(le64toh(halves[1])) / 8 + 8
-                       : sizeof found;
+    return (le64toh(halves[0]) & lowest) * gather >> 56 | (le64toh(halves[1]) & lowest) * gather >> 56 << 8;
 #endif
+}
+
+/* The place of the first that a comparison found, or their number. */
+BL_INLINE size_t bl_chars_first(bl_chars found) {
+    return (size_t)__builtin_ctzll(bl_chars_bits(found) | 1U << sizeof found);
 }
 
 /* The first `a` or `b`, or `end`. */
